@@ -10,10 +10,12 @@ flagrace_library(system
     system/machine.cpp
     system/orphans.cpp
     system/process.cpp
+    system/process_tree.cpp
     system/progress.cpp
     system/signals.cpp
     system/timing_cpu.cpp
     system/words.cpp
+    system/write_watch.cpp
   PUBLIC flagrace_support)
 
 flagrace_library(matrix
@@ -49,10 +51,16 @@ flagrace_library(matrix
     profile/profile.cpp
     profile/remarks.cpp
     profile/symbols.cpp
+    race/behaviour.cpp
+    race/confirmation.cpp
     race/contest.cpp
+    race/contest_apart.cpp
     race/recorder.cpp
     race/schedule.cpp
     race/slice_plan.cpp
+    race/slice_trial.cpp
+    race/trial.cpp
+    race/turns.cpp
     run.cpp
     run_place.cpp
     slurm/cluster_run.cpp
@@ -67,7 +75,9 @@ flagrace_library(matrix
     search/space.cpp
     search/stages.cpp
     subject.cpp
-    subjects/cmake/benchmark_program.cpp
+    subjects/benchmark/benchmark_program.cpp
+    subjects/benchmark/benchmark_result.cpp
+    subjects/benchmark/listing.cpp
     subjects/cmake/cmake_subject.cpp
     subjects/cmake/configure.cpp
     subjects/command/command_subject.cpp
@@ -82,7 +92,6 @@ flagrace_library(matrix
     subjects/project/source_tree.cpp
     subjects/project/toolchain.cpp
     subjects/revisions.cpp
-    subjects/source/benchmark_runner.cpp
     subjects/source/benchmark_subject.cpp
     subjects/source/lane_subject.cpp
     subjects/source/lane_table.cpp
@@ -90,9 +99,10 @@ flagrace_library(matrix
     subjects/source/subject.cpp
     subjects/source/table.cpp
     worker/module_runner.cpp
+    worker/timed_program.cpp
     worker/worker_process.cpp
   PUBLIC flagrace_system flagrace_protocol flagrace_kernels flagrace_results
-  PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+  PRIVATE tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # It spends its time waiting for compilers and workers.
 target_compile_options(flagrace_matrix PRIVATE $<$<CONFIG:Release>:-O1>)
@@ -105,10 +115,12 @@ target_compile_definitions(flagrace_matrix PRIVATE
   FLAGRACE_VC_LIBRARY_DIR="${vc_library_dir}"
   FLAGRACE_XSIMD_INCLUDE_DIR="${FLAGRACE_XSIMD_INCLUDE_DIR}")
 
-# Users' benchmarks are compiled against the Google Benchmark that the worker links.
+# Users' benchmarks are compiled against the Google Benchmark that the worker links, unless they
+# name their own.
 get_target_property(benchmark_includes benchmark::benchmark INTERFACE_INCLUDE_DIRECTORIES)
-get_target_property(benchmark_type benchmark::benchmark TYPE)
+get_target_property(benchmark_library benchmark::benchmark LOCATION)
+cmake_path(GET benchmark_library PARENT_PATH benchmark_library_dir)
 list(GET benchmark_includes 0 benchmark_include_dir)
 set_property(SOURCE build/backends.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              FLAGRACE_BENCHMARK_INCLUDE_DIR="${benchmark_include_dir}"
-             FLAGRACE_BENCHMARK_IS_SHARED=$<STREQUAL:${benchmark_type},SHARED_LIBRARY>)
+             FLAGRACE_BENCHMARK_LIBRARY_DIR="${benchmark_library_dir}")

@@ -236,7 +236,9 @@ void run::race() {
                        *store_,
                        report_,
                        std::mt19937_64(seed),
-                       options_.shard ? options_.shard->start_share : 0};
+                       options_.shard ? options_.shard->start_share : 0,
+                       options_.confirms,
+                       spec_.folder};
   race_workloads(context, workloads_, info_.budget_seconds);
   store_->end_run();
 }

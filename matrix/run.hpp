@@ -29,6 +29,8 @@ struct run_options {
   /// Keep the records in the cache and not in a folder of the user's, as `check` and `build` do.
   bool is_temporary = false;
   bool resume = false;
+  /// Whether each gain is confirmed by undisturbed runs.
+  bool confirms = true;
 
   /// Unless given, each is the default, or what the resumed run had.
   std::optional<double> budget_seconds;

@@ -11,6 +11,7 @@ configure_file(print/html/assets.cpp.in html_assets.cpp @ONLY)
 flagrace_library(results
   SOURCES
     choose.cpp
+    confirmation.cpp
     contest.cpp
     dataset.cpp
     evidence.cpp

@@ -44,6 +44,8 @@ class contest_builder {
     order_timers();
     find_statuses();
     choose_baseline();
+    contest_.method = own_of(records_.data().methods);
+    contest_.confirmation = own_of(records_.data().confirmations);
     for (const std::string& timer : contest_.timers) add_rows(timer);
     contest_.row_count = results_.rows.size() - contest_.first_row;
     if (contest_.row_count == 0) return std::nullopt;
@@ -55,6 +57,14 @@ class contest_builder {
  private:
   row_key key(const std::string& timer, const std::string& variant) const {
     return {workload_.name, timer, variant, machine_.name};
+  }
+
+  template <class Record>
+  std::optional<Record> own_of(const std::vector<Record>& all) const {
+    for (const Record& it : all) {
+      if (it.workload == workload_.name && it.machine == machine_.name) return it;
+    }
+    return std::nullopt;
   }
 
   void note(std::string text) {
@@ -258,6 +268,15 @@ class contest_builder {
       if (at == base || is_gpu(at) || is_gpu(base)) continue;
       const ratio real = by_real.speedup(base, at).value_or(ratio{});
       const ratio cpu = by_cpu.speedup(base, at).value_or(ratio{});
+      const bool only_cpu_decides =
+          judge(real, whole_.rules.margin) == verdict::unsure &&
+          half_width_of(real).value_or(0) > 2 * half_width_of(cpu).value_or(unmeasured);
+      if (only_cpu_decides && text.empty()) {
+        text = fmt::format(
+            "Real time cannot decide on \"{}\", and CPU time is {:.0f} times as precise. Unless "
+            "the code waits, the machine was too busy: use --metric cpu.",
+            entrants.names[at], half_width_of(real).value_or(0) / half_width_of(cpu).value_or(1));
+      }
       // What the two intervals cannot account for; not a number if either is missing.
       const double gap = std::abs(std::log(real.value / cpu.value)) -
                          half_width_of(real).value_or(unmeasured) -

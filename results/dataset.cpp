@@ -15,6 +15,8 @@ row_key key_of(const build_record& it) { return {it.module, {}, it.variant, it.m
 row_key key_of(const check_record& it) { return {it.workload, {}, it.variant, it.machine}; }
 row_key key_of(const frames_record& it) { return {it.workload, it.timer, it.variant, it.machine}; }
 row_key key_of(const note_record& it) { return {it.workload, it.text, {}, it.machine}; }
+row_key key_of(const method_record& it) { return {it.workload, {}, {}, it.machine}; }
+row_key key_of(const confirmation_record& it) { return {it.workload, {}, {}, it.machine}; }
 
 /// Leaves one record for each key, where the first stood. `replaces(later, earlier)` says which.
 template <class Record, class Rule>
@@ -45,6 +47,19 @@ void keep_gravest(std::vector<Record>& records) {
   };
   keep_one_each(records, [&](const Record& later, const Record& earlier) {
     return weight(later.outcome) > weight(earlier.outcome);
+  });
+}
+
+void keep_plainest(std::vector<method_record>& records) {
+  keep_one_each(records, [](const method_record& later, const method_record& earlier) {
+    return later.method > earlier.method;
+  });
+}
+
+/// A contradiction explains why the method changed, so no other shard's agreement hides it.
+void keep_most_telling(std::vector<confirmation_record>& records) {
+  keep_one_each(records, [](const confirmation_record&, const confirmation_record& earlier) {
+    return earlier.outcome != agreement::contradicted;
   });
 }
 
@@ -146,6 +161,8 @@ dataset pool(std::vector<dataset> parts) {
     append(whole.checks, part.checks);
     append(whole.frames, part.frames);
     append(whole.notes, part.notes);
+    append(whole.methods, part.methods);
+    append(whole.confirmations, part.confirmations);
     append(whole.profiles, part.profiles);
     whole.sources += part.sources;
     whole.is_partial = whole.is_partial || part.is_partial;
@@ -154,6 +171,9 @@ dataset pool(std::vector<dataset> parts) {
   keep_gravest(whole.builds);
   keep_gravest(whole.checks);
   keep_last(whole.notes);
+  // Each run has dropped its own superseded blocks, and stands by the rest.
+  keep_last(whole.methods);
+  keep_most_telling(whole.confirmations);
   return whole;
 }
 
@@ -178,7 +198,7 @@ dataset_builder::dataset_builder(run_info info) { data_.info = std::move(info); 
 
 void dataset_builder::add(const record& entry) {
   if (const auto* sample = std::get_if<sample_record>(&entry)) {
-    open_blocks_[sample->block].push_back(*sample);
+    if (sample->purpose != pass::alone) open_blocks_[sample->block].push_back(*sample);
   } else if (const auto* end = std::get_if<block_end_record>(&entry)) {
     end_block(*end);
   } else if (const auto* build = std::get_if<build_record>(&entry)) {
@@ -189,6 +209,10 @@ void dataset_builder::add(const record& entry) {
     data_.frames.push_back(*frames);
   } else if (const auto* note = std::get_if<note_record>(&entry)) {
     data_.notes.push_back(*note);
+  } else if (const auto* method = std::get_if<method_record>(&entry)) {
+    data_.methods.push_back(*method);
+  } else if (const auto* confirmation = std::get_if<confirmation_record>(&entry)) {
+    data_.confirmations.push_back(*confirmation);
   }
 }
 
@@ -216,8 +240,23 @@ void dataset_builder::end_block(const block_end_record& end) {
       to.memory.push_back(memory);
     }
   }
-  data_.blocks.push_back({end.seconds, end.time});
+  data_.blocks.push_back({end.seconds, end.time, end.method});
   open_blocks_.erase(open);
+}
+
+void dataset_builder::drop_superseded_blocks() {
+  for (const method_record& holding : data_.methods) {
+    for (auto entry = data_.measured.lower_bound({holding.workload});
+         entry != data_.measured.end() && entry->first.workload == holding.workload;) {
+      series& samples = entry->second;
+      const std::size_t dropped = std::erase_if(samples.paired, [&](const timing& sample) {
+        return entry->first.machine == holding.machine &&
+               data_.blocks[sample.block].method.value_or(holding.method) != holding.method;
+      });
+      const bool is_emptied = dropped > 0 && samples.paired.empty() && samples.unpaired.empty();
+      entry = is_emptied ? data_.measured.erase(entry) : std::next(entry);
+    }
+  }
 }
 
 void dataset_builder::next_file() {
@@ -237,6 +276,9 @@ dataset dataset_builder::finish() && {
   keep_last(data_.builds);
   keep_last(data_.frames);
   keep_last(data_.notes);
+  keep_plainest(data_.methods);
+  keep_most_telling(data_.confirmations);
+  drop_superseded_blocks();
   return std::move(data_);
 }
 

@@ -102,6 +102,7 @@ struct block_info {
   double seconds = 0;
   /// When it ended, in seconds since 1970.
   double time = 0;
+  std::optional<race_method> method;
 };
 
 /// An importer fills `measured` (`unpaired` or `reported`), adds a check record for each errored or
@@ -116,6 +117,9 @@ struct dataset {
   std::vector<check_record> checks;
   std::vector<frames_record> frames;
   std::vector<note_record> notes;
+  /// At most one of each for a workload and machine.
+  std::vector<method_record> methods;
+  std::vector<confirmation_record> confirmations;
   /// How many runs or files were pooled into this.
   int sources = 1;
   /// Whether a run or shard stopped before it had measured all that it meant to.
@@ -145,6 +149,7 @@ class dataset_builder {
 
  private:
   void end_block(const block_end_record& end);
+  void drop_superseded_blocks();
 
   dataset data_;
   std::vector<check_record> earlier_checks_;

@@ -15,7 +15,9 @@ template <std::size_t Count>
 using names = std::array<std::string_view, Count>;
 
 constexpr names<4> statuses{"ok", "wrong", "failed", "skipped"};
-constexpr names<3> passes{"race", "phases", "layers"};
+constexpr names<4> passes{"race", "phases", "layers", "alone"};
+constexpr names<3> methods{"slices", "turns", "whole runs"};
+constexpr names<3> agreements{"confirmed", "inconclusive", "contradicted"};
 constexpr names<3> metrics{"real", "cpu", "gpu"};
 constexpr names<5> verdicts{"baseline", "faster", "slower", "same", "unsure"};
 
@@ -50,9 +52,17 @@ std::string_view name_of(status value) { return statuses.at(static_cast<std::siz
 std::string_view name_of(pass value) { return passes.at(static_cast<std::size_t>(value)); }
 std::string_view name_of(metric value) { return metrics.at(static_cast<std::size_t>(value)); }
 std::string_view name_of(verdict value) { return verdicts.at(static_cast<std::size_t>(value)); }
+std::string_view name_of(race_method value) { return methods.at(static_cast<std::size_t>(value)); }
+std::string_view name_of(agreement value) { return agreements.at(static_cast<std::size_t>(value)); }
 
 std::optional<status> status_named(std::string_view name) { return named<status>(statuses, name); }
 std::optional<pass> pass_named(std::string_view name) { return named<pass>(passes, name); }
 std::optional<metric> metric_named(std::string_view name) { return named<metric>(metrics, name); }
+std::optional<race_method> method_named(std::string_view name) {
+  return named<race_method>(methods, name);
+}
+std::optional<agreement> agreement_named(std::string_view name) {
+  return named<agreement>(agreements, name);
+}
 
 }  // namespace flagrace::results

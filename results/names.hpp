@@ -26,9 +26,13 @@ std::string_view name_of(status value);
 std::string_view name_of(pass value);
 std::string_view name_of(metric value);
 std::string_view name_of(verdict value);
+std::string_view name_of(race_method value);
+std::string_view name_of(agreement value);
 
 std::optional<status> status_named(std::string_view name);
 std::optional<pass> pass_named(std::string_view name);
 std::optional<metric> metric_named(std::string_view name);
+std::optional<race_method> method_named(std::string_view name);
+std::optional<agreement> agreement_named(std::string_view name);
 
 }  // namespace flagrace::results

@@ -40,6 +40,7 @@ struct race_policy::state {
   std::size_t blocks = 0;
   std::size_t next_look = look_after(0);
   bool is_decided = false;
+  bool has_seen_gain = false;
 
   std::size_t position(const std::string& name) const {
     std::size_t at = 0;
@@ -81,12 +82,24 @@ struct race_policy::state {
     });
   }
 
+  /// The first leader that is `faster`, or else any variant that is.
+  std::optional<std::size_t> winner(standings& now) const {
+    for (const std::vector<std::size_t>& group : {now.leaders(everyone()), everyone()}) {
+      for (const std::size_t at : group) {
+        const ratio gain = now.speedup(baseline(), at).value_or(ratio{});
+        if (judge(gain, rules.margin) == verdict::faster) return at;
+      }
+    }
+    return std::nullopt;
+  }
+
   /// Drops those who have clearly lost, and sees whether anything is still open.
   void look() {
     standings now = table();
     const std::vector<std::size_t> group = now.leaders(everyone());
     if (group.empty()) return;
     const std::size_t base = baseline();
+    has_seen_gain = winner(now).has_value();
     is_decided = true;
     for (std::size_t at = 0; at < entrants.size(); ++at) {
       entrant& it = entrants[at];
@@ -188,6 +201,8 @@ bool race_policy::is_decided() const { return state_->is_decided || state_->entr
 
 bool race_policy::has_minimum_blocks() const { return state_->has_minimum(); }
 
+bool race_policy::has_seen_gain() const { return state_->has_seen_gain; }
+
 std::size_t race_policy::blocks() const { return state_->blocks; }
 
 std::optional<ratio> race_policy::speedup(const std::string& variant) const {
@@ -202,6 +217,13 @@ strings race_policy::leaders() const {
     names.push_back(state_->entrants[at].name);
   }
   return names;
+}
+
+std::string race_policy::winner() const {
+  if (state_->entrants.empty()) return {};
+  standings now = state_->table();
+  const std::optional<std::size_t> at = state_->winner(now);
+  return at ? state_->entrants[*at].name : std::string();
 }
 
 }  // namespace flagrace::results

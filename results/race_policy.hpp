@@ -45,12 +45,16 @@ class race_policy {
   bool is_decided() const;
   /// Whether every active variant has the least number of blocks, layouts and workers.
   bool has_minimum_blocks() const;
+  /// Whether, at the last look, some variant was faster than the baseline.
+  bool has_seen_gain() const;
   /// How many blocks were added.
   std::size_t blocks() const;
 
   /// What the summary of the same blocks says.
   std::optional<ratio> speedup(const std::string& variant) const;
   strings leaders() const;
+  /// The fastest of those that are `faster` than the baseline; empty if none is.
+  std::string winner() const;
 
  private:
   struct state;

@@ -58,7 +58,12 @@ struct check_record {
 };
 
 /// Why a sample was taken. Only `race` samples are paired, and only they give verdicts.
-enum class pass { race, phases, layers };
+/// `alone` samples are the runs behind a confirmation, and enter no table.
+enum class pass { race, phases, layers, alone };
+
+/// How the variants of a workload share the machine. Each is nearer to a plain run than the one
+/// before it, and less precise.
+enum class race_method { slices, turns, whole_runs };
 
 /// The growth of memory over a phase; for a command, its peak.
 struct memory_use {
@@ -99,6 +104,46 @@ struct block_end_record {
   double seconds = 0;
   /// When it ended, in seconds since 1970.
   double time = 0;
+  /// For a block of the race; absent from older runs.
+  std::optional<race_method> method;
+};
+
+/// How a workload is raced, and why. Of several for one workload and machine, the one nearest to a
+/// plain run holds, and blocks that were taken by another method no longer count.
+struct method_record {
+  std::string workload;
+  std::string machine;
+  race_method method = race_method::slices;
+  std::string reason;
+  /// Whether no variant ever has two threads or processes at work.
+  bool is_serial = true;
+  /// Whether all variants run on one CPU.
+  bool is_pinned = true;
+  /// The shortest turn, where there are turns.
+  double turn_seconds = 0;
+  /// For a program: how many rounds make a block, and how many variants may take part in one.
+  int rounds = 1;
+  int most_entrants = 2;
+};
+
+enum class agreement { confirmed, inconclusive, contradicted };
+
+/// What the winner of a race gained over the baseline when each ran undisturbed.
+struct confirmation_record {
+  std::string workload;
+  std::string machine;
+  std::string variant;
+  std::string baseline;
+  agreement outcome = agreement::inconclusive;
+  /// The race that it was compared with.
+  race_method method = race_method::slices;
+  double raced_speedup = 1;
+  /// Alone, with its 95% interval.
+  double speedup = 1;
+  std::optional<double> low;
+  std::optional<double> high;
+  /// Of each of the two.
+  int runs = 0;
 };
 
 /// The main timer for single items, each timed alone, in order.
@@ -125,7 +170,8 @@ struct run_end_record {
   std::string machine;
 };
 
-using record = std::variant<build_record, check_record, sample_record, block_end_record,
-                            frames_record, note_record, run_end_record>;
+using record =
+    std::variant<build_record, check_record, sample_record, block_end_record, frames_record,
+                 note_record, run_end_record, method_record, confirmation_record>;
 
 }  // namespace flagrace::results

@@ -21,10 +21,13 @@ void rename_all(dataset& data, std::string row_key::*part, const Rename& rename)
   rename_in(data.builds);
   rename_in(data.checks);
   rename_in(data.frames);
+  rename_in(data.confirmations);
   if (part == &row_key::variant) {
     for (profile& entry : data.profiles) entry.variant = rename(entry.variant);
+    for (confirmation_record& entry : data.confirmations) entry.baseline = rename(entry.baseline);
   } else {
     for (note_record& entry : data.notes) entry.machine = rename(entry.machine);
+    for (method_record& entry : data.methods) entry.machine = rename(entry.machine);
   }
   std::map<row_key, series> renamed;
   for (auto& entry : data.measured) {

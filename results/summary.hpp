@@ -109,6 +109,9 @@ struct contest {
   /// The baseline that was asked for, if another had to stand in.
   std::string replaced_baseline;
   bool is_paired = true;
+  /// Each is empty for imported results and older runs; the second also where nothing gained.
+  std::optional<method_record> method;
+  std::optional<confirmation_record> confirmation;
   /// The fastest, then those that cannot be told apart from it.
   strings leaders;
   /// Whether every other leader is known to be within the margin of the first.

@@ -10,7 +10,7 @@
 
 #include "matrix/system/machine.hpp"
 
-namespace flagrace::calibration {
+namespace flagrace::measuring {
 
 /// While it lives, one thread on each CPU works and rests in turn, for 5 to 300 ms at a time.
 /// Half of the bursts only spin, and half sweep 64 MiB to empty the caches.
@@ -44,4 +44,4 @@ class bursty_load {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace flagrace::calibration
+}  // namespace flagrace::measuring

@@ -6,43 +6,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
 #include <optional>
 
 #include "benchmarks/calibration/load.hpp"
-#include "matrix/system/process.hpp"
-#include "matrix/system/signals.hpp"
+#include "benchmarks/calibration/trials.hpp"
 #include "matrix/system/words.hpp"
-#include "results/import/import.hpp"
-#include "results/summary.hpp"
-#include "support/error.hpp"
 
-namespace flagrace::calibration {
+namespace flagrace::measuring {
 namespace {
 
 const strings flag_sets = {"-O2 -DSTEPS=5000", "-O2 -DSTEPS=5000 -DTWIN", "-O2 -DSTEPS=5100"};
-/// The true speedups of the second and the third over the first.
-constexpr std::array<double, 2> truths = {1, 1 / 1.02};
 const strings kernels = {"steady", "branchy"};
-
-struct finding {
-  results::ratio speedup;
-  bool is_called_different = false;
-};
-
-struct trial {
-  std::array<finding, 2> findings;
-  double seconds = 0;
-};
-
-matrix::program_result must_run(const strings& arguments) {
-  matrix::program_result result = matrix::run_program({arguments});
-  if (!result.is_success())
-    throw error(fmt::format("{} {}\n{}", arguments[0], result.problem, result.err));
-  return result;
-}
 
 /// The two-sided Mann-Whitney test at 5%, for ten samples each.
 bool differ_by_u_test(const std::vector<double>& a, const std::vector<double>& b) {
@@ -64,19 +40,9 @@ class laboratory {
   }
 
   trial with_flagrace(const std::string& kernel) {
-    const fs::path out = scratch_ / "run";
     strings command = flagrace("run");
-    matrix::append(command, {"--filter", kernel, "--budget", budget_, "--out", out});
-    trial result{.seconds = must_run(command).real_seconds};
-    const results::summary tables = results::summarize(results::load_results({out}));
-    const auto rows = tables.rows_of(tables.contests.at(0));
-    for (std::size_t i = 0; i < truths.size(); ++i) {
-      const results::row& row = *rows.at(i + 1);
-      result.findings[i] = {row.speedup.value(), row.verdict == results::verdict::faster ||
-                                                     row.verdict == results::verdict::slower};
-    }
-    fs::remove_all(out);
-    return result;
+    matrix::append(command, {"--filter", kernel, "--budget", budget_});
+    return race(command, scratch_);
   }
 
   /// Each program alone, ten repetitions, and a U test, in about `seconds` all told.
@@ -119,34 +85,10 @@ class laboratory {
   double overshoot_ = 1.4;
 };
 
-void print_row(std::string_view condition, std::string_view kernel, std::string_view method,
-               const std::vector<trial>& trials) {
-  int false_calls = 0;
-  int found = 0;
-  int covered = 0;
-  double squares = 0;
-  double seconds = 0;
-  for (const trial& each : trials) {
-    false_calls += each.findings[0].is_called_different ? 1 : 0;
-    found += each.findings[1].is_called_different && each.findings[1].speedup.value < 1 ? 1 : 0;
-    for (std::size_t i = 0; i < truths.size(); ++i) {
-      const results::ratio& speedup = each.findings[i].speedup;
-      covered += speedup.low && speedup.low <= truths[i] && truths[i] <= speedup.high ? 1 : 0;
-      squares += std::pow(std::log(speedup.value / truths[i]), 2);
-    }
-    seconds += each.seconds;
-  }
-  const auto count = static_cast<double>(trials.size());
-  fmt::print("| {} | {} | {} | {:.1f} s | {} of {} | {} of {} | {:.0f}% | {:.2f}% |\n", condition,
-             kernel, method, seconds / count, false_calls, count, found, count,
-             50 * covered / count, 100 * std::sqrt(squares / count / 2));
-}
-
-void calibrate(std::size_t trials, const std::string& budget) {
-  laboratory lab(budget);
-  fmt::print(
-      "| machine | kernel | method | wall time | false calls | 2% found | coverage | rms error |\n"
-      "|---|---|---|---|---|---|---|---|\n");
+void calibrate(const strings& arguments) {
+  const std::size_t trials = trial_count(arguments, 40);
+  laboratory lab(arguments.size() > 1 ? arguments[1] : "5s");
+  fmt::print(table_head);
   for (const std::string_view condition : {"idle", "loaded"}) {
     std::optional<bursty_load> load;
     if (condition == "loaded") load.emplace();
@@ -168,17 +110,8 @@ void calibrate(std::size_t trials, const std::string& budget) {
 }
 
 }  // namespace
-}  // namespace flagrace::calibration
+}  // namespace flagrace::measuring
 
 int main(int argc, char** argv) {
-  try {
-    flagrace::matrix::handle_signals();
-    const auto trials = flagrace::parse_number(argc > 1 ? argv[1] : "40").value_or(0);
-    if (!(trials >= 2 && trials <= 1e4))
-      throw flagrace::error("usage: calibrate [TRIALS [BUDGET]], with 2 to 10000 trials");
-    flagrace::calibration::calibrate(static_cast<std::size_t>(trials), argc > 2 ? argv[2] : "5s");
-  } catch (const std::exception& problem) {
-    fmt::print(stderr, "error: {}\n", problem.what());
-    return 1;
-  }
+  return flagrace::measuring::run_main(argc, argv, flagrace::measuring::calibrate);
 }

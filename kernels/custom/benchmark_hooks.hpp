@@ -1,11 +1,8 @@
 #pragma once
 
-// Included before a user's Google Benchmark source. It renames the calls that register and run
-// benchmarks, so that they reach the worker (tools/worker/benchmark_hooks.cpp) and the source needs
-// no change. Everything else, the timing loop included, is Google Benchmark's own.
+// Included before a user's Google Benchmark source, so that two of its calls reach
+// benchmark_harness.cpp and the source needs no change. All else is Google Benchmark's own.
 
-#define RegisterBenchmarkInternal flagrace_register
-#define ClearRegisteredBenchmarks flagrace_clear
 #define RunSpecifiedBenchmarks flagrace_run
-// A worker must not be replaced by another process, and its addresses are meant to vary.
+// Addresses are meant to vary from process to process, as they will for the shipped program.
 #define MaybeReenterWithoutASLR flagrace_stay

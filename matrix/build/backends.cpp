@@ -5,6 +5,7 @@
 #include "matrix/build/cuda.hpp"
 #include "matrix/bundle/bundle.hpp"
 #include "matrix/system/environment.hpp"
+#include "matrix/system/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -123,16 +124,17 @@ const backend* find_backend(std::string_view name) {
 }
 
 backend_setup find_google_benchmark() {
-  // A static one hides its symbols, so no module could use the worker's.
-  if (FLAGRACE_BENCHMARK_IS_SHARED == 0) {
-    return {"flagrace was built with a static Google Benchmark: build it with a shared one"};
-  }
   const fs::path include = FLAGRACE_BENCHMARK_INCLUDE_DIR;
   if (std::error_code ignored; !fs::exists(include / "benchmark/benchmark.h", ignored)) {
     return {fmt::format("Google Benchmark's headers are not in {} (Debian: libbenchmark-dev)",
                         include.string())};
   }
-  return {"", include_arguments(include)};
+  const fs::path library = FLAGRACE_BENCHMARK_LIBRARY_DIR;
+  strings linking = {"-lbenchmark", "-pthread"};
+  if (include != "/usr/include") {
+    append(linking, {"-L" + library.string(), "-Xlinker", "-rpath", "-Xlinker", library});
+  }
+  return {"", include_arguments(include), linking};
 }
 
 std::string default_compiler() {

@@ -35,7 +35,7 @@ const std::vector<backend>& backends();
 /// Null if there is none of that name.
 const backend* find_backend(std::string_view name);
 
-/// The headers of the Google Benchmark that the worker links, for a user's benchmarks.
+/// The Google Benchmark that flagrace was built with, for a user's benchmarks.
 backend_setup find_google_benchmark();
 
 /// `g++`, or `clang++` on a machine that has only that.

@@ -66,8 +66,13 @@ module_commands::module_commands(const module_request& request, const build_cont
   compile_ = {compiler_of(which)};
   append(compile_, flags);
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
-  if (std::none_of(flags.begin(), flags.end(), is_standard)) compile_.emplace_back("-std=c++20");
-  append(compile_, {"-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"});
+  if (recipe_.needs_cxx20 && std::none_of(flags.begin(), flags.end(), is_standard)) {
+    compile_.emplace_back("-std=c++20");
+  }
+  if (!recipe_.is_program) {
+    append(compile_, {"-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"});
+    append(recipe_.link_arguments, module.compiler.float_startup);
+  }
   if (context.options.layouts > 1) compile_.emplace_back("-ffunction-sections");
   link_ = compile_;
 
@@ -84,6 +89,8 @@ module_commands::module_commands(const module_request& request, const build_cont
     append(recipe_.link_arguments, setup.link_arguments);
   }
   append(compile_, recipe_.compile_arguments);
+  compile_c_ = flags_for_c(compile_);
+  append(compile_c_, {"-x", "c"});
   if (!context.options.is_for_elsewhere) skip_for(unmet_needs(module.compiler.needs));
 
   strings all = {std::to_string(flagrace_abi_version), module.compiler.identity};
@@ -99,6 +106,7 @@ module_commands::module_commands(const module_request& request, const build_cont
     }
   }
   append(all, compile_);
+  all.push_back(file_name());
   append(all, recipe_.link_arguments);
   all.insert(all.end(), recipe_.sources.begin(), recipe_.sources.end());
   all.insert(all.end(), recipe_.other_inputs.begin(), recipe_.other_inputs.end());
@@ -109,8 +117,16 @@ module_commands::module_commands(const module_request& request, const build_cont
   key_ = hash_of(quote_words(all)).substr(0, 20);
 }
 
+std::string module_commands::file_name(std::optional<int> layout) const {
+  if (layout) return fmt::format("layout-{}{}", *layout, recipe_.is_program ? "" : ".so");
+  return recipe_.is_program ? "program" : "module.so";
+}
+
 strings module_commands::compile(std::size_t source, const fs::path& folder) const {
-  strings command = compile_;
+  strings command = recipe_.sources.at(source).extension() == ".c" ? compile_c_ : compile_;
+  // Our harness comes last. It is not to fail the user's warnings, nor to join their optimisation.
+  if (recipe_.is_program && source + 1 == recipe_.sources.size())
+    append(command, {"-w", "-fno-lto"});
   append(command, {"-MD", "-MF", folder / fmt::format("{}.d", source), "-c",
                    recipe_.sources.at(source), "-o", folder / fmt::format("{}.o", source)});
   return command;
@@ -118,12 +134,14 @@ strings module_commands::compile(std::size_t source, const fs::path& folder) con
 
 strings module_commands::link(const fs::path& folder, const fs::path& output,
                               const fs::path& script) const {
-  strings command = link_;
-  command.emplace_back("-shared");
-  if (!script.empty()) append(command, {"-T", script});
+  // The objects come first, or the linker would pass over a library among the flags.
+  strings command = {link_.front()};
   for (std::size_t i = 0; i < recipe_.sources.size(); ++i) {
     command.push_back(folder / fmt::format("{}.o", i));
   }
+  command.insert(command.end(), link_.begin() + 1, link_.end());
+  if (!recipe_.is_program) command.emplace_back("-shared");
+  if (!script.empty()) append(command, {"-T", script});
   append(command, recipe_.link_arguments);
   append(command, {"-o", output});
   return command;

@@ -13,6 +13,8 @@ class module_commands {
 
   /// Equal for two modules only if they are built the same way by the same compiler.
   const std::string& key() const { return key_; }
+  /// What to call the linked file, or the one for a layout.
+  std::string file_name(std::optional<int> layout = {}) const;
   const module_recipe& recipe() const { return recipe_; }
 
   /// Source i becomes `folder/i.o`, with its headers listed in `folder/i.d`.
@@ -22,6 +24,7 @@ class module_commands {
  private:
   module_recipe recipe_;
   strings compile_;
+  strings compile_c_;
   strings link_;
   std::string key_;
 };

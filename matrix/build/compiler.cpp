@@ -1,8 +1,10 @@
 #include "matrix/build/compiler.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "matrix/system/machine.hpp"
@@ -59,6 +61,33 @@ void read_macros(const std::string& macros, const strings& flags, compiler_probe
   if (std::any_of(flags.begin(), flags.end(), is_native)) probe.native_cpu = cpu_identity();
 }
 
+strings find_float_startup(const std::string& compiler, const strings& flags,
+                           const fs::path& directory) {
+  program ask{{compiler}, directory, {{"LC_ALL", "C"}}, std::nullopt, 60};
+  append(ask.arguments, flags);
+  append(ask.arguments, {"-###", "/dev/null"});
+  const strings lines = split(run_program(ask).err, "\n");
+  strings objects;
+  for (const std::string& line : lines) {
+    if (!contains(line, "crtfastmath.o") && !contains(line, "crtprec")) continue;
+    for (const fs::path word : split_words(line)) {
+      const std::string name = word.filename();
+      if (name == "crtfastmath.o" || name.starts_with("crtprec")) objects.push_back(word);
+    }
+  }
+  return objects;
+}
+
+fs::path find_newer_library(const fs::path& compiler) {
+  std::error_code absent;
+  const std::string named = run_program({{compiler, "-print-file-name=libstdc++.so.6"}}).out;
+  const fs::path theirs = fs::canonical(trim(named), absent);
+  Dl_info loaded{};
+  ::dladdr(reinterpret_cast<void*>(&std::terminate), &loaded);
+  const fs::path ours = fs::canonical(loaded.dli_fname, absent);
+  return ::strverscmp(theirs.filename().c_str(), ours.filename().c_str()) > 0 ? theirs : fs::path();
+}
+
 /// Tells a program file from the one that replaces it.
 std::string stamp_of(const fs::path& program) {
   std::error_code ignored;
@@ -89,6 +118,8 @@ compiler_probe probe_anew(const std::string& compiler, const strings& flags,
   const program_result macros = list_macros(*path, flags, directory);
   if (macros.is_success()) {
     read_macros(macros.out, flags, probe);
+    probe.float_startup = find_float_startup(*path, flags, directory);
+    probe.newer_library = find_newer_library(*path);
     probe.identity = hash_of(probe.identity + macros.out + probe.native_cpu);
     return probe;
   }
@@ -129,6 +160,19 @@ const compiler_probe& probe_compiler(const std::string& compiler, const strings&
       quote_words({directory, stamp_of(directory / compiler), quote_words(flags)});
   if (const auto found = known.find(key); found != known.end()) return found->second;
   return known.emplace(key, probe_anew(compiler, flags, directory)).first->second;
+}
+
+strings flags_for_c(strings flags) {
+  static const strings parts = split(
+      "-std=c++ -std=gnu++ -stdlib= rtti inlines-hidden threadsafe-statics permissive coroutines "
+      "concepts template constexpr sized-deallocation aligned-new",
+      " ");
+  std::erase_if(flags, [](const std::string& flag) {
+    return (flag.starts_with("-f") || flag.starts_with("-std")) &&
+           std::any_of(parts.begin(), parts.end(),
+                       [&](const std::string& part) { return contains(flag, part); });
+  });
+  return flags;
 }
 
 std::string unmet_needs(const strings& needs) {

@@ -25,6 +25,11 @@ struct compiler_probe {
   std::string native_cpu;
   /// The CPU features that the code may use, as /proc/cpuinfo spells them.
   strings needs;
+  /// The objects that an executable with these flags gets to set its floating-point environment.
+  /// GCC 13 stopped giving them to shared libraries.
+  strings float_startup;
+  /// Its C++ library, if that is newer than the one that flagrace runs with.
+  fs::path newer_library;
 
   /// Fills in what a run records about a variant's flags.
   void describe(results::variant_info& variant) const;
@@ -33,6 +38,9 @@ struct compiler_probe {
 /// Asks once for each compiler and set of flags. Relative paths in flags start at `directory`.
 const compiler_probe& probe_compiler(const std::string& compiler, const strings& flags,
                                      const fs::path& directory);
+
+/// `flags` without those that only C++ knows.
+strings flags_for_c(strings flags);
 
 /// Why this CPU cannot run code that needs these features; empty if it can.
 std::string unmet_needs(const strings& needs);

@@ -35,7 +35,7 @@ struct job {
   std::size_t steps = 0;
 
   fs::path folder() const { return entry / built->folder; }
-  fs::path plain_file() const { return folder() / "module.so"; }
+  fs::path plain_file() const { return folder() / commands.file_name(); }
 };
 
 class builder {
@@ -48,7 +48,7 @@ class builder {
     std::vector<fs::path> files;
     files.reserve(static_cast<std::size_t>(context_.options.layouts));
     for (int i = 0; i < context_.options.layouts; ++i) {
-      files.push_back(work.folder() / fmt::format("layout-{}.so", i));
+      files.push_back(work.folder() / work.commands.file_name(i));
     }
     return files;
   }
@@ -208,7 +208,7 @@ void describe(const job& work, const builder& maker, built_module& module) {
   for (std::size_t i = 0; i < work.commands.recipe().sources.size(); ++i) {
     record.compile_lines.push_back(quote_words(work.commands.compile(i, "")));
   }
-  record.compile_lines.push_back(quote_words(work.commands.link("", "module.so")));
+  record.compile_lines.push_back(quote_words(work.commands.link("", work.commands.file_name())));
   if (!work.failure.empty()) {
     record.outcome = results::status::failed;
     record.reason = work.failure;
@@ -221,6 +221,10 @@ void describe(const job& work, const builder& maker, built_module& module) {
   record.code_bytes = facts.code_bytes;
   record.code_hash = facts.code_hash;
   record.device_code_hash = facts.device_code_hash;
+  if (!module.compiler.newer_library.empty()) {
+    std::error_code is_there;
+    fs::create_symlink(module.compiler.newer_library, work.folder() / newer_library_link, is_there);
+  }
   module.files = maker.files_of(work);
   module.sources_hash = work.built->inputs_hash;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Compiles shared modules, one for each variant and recipe, and keeps them in the cache.
+// Compiles modules, one for each variant and recipe, and keeps them in the cache. A kernel's is a
+// shared library for our worker; that of a user's benchmarks is an ordinary program.
 
 #include <functional>
 #include <string>
@@ -53,6 +54,10 @@ struct module_recipe {
   std::vector<fs::path> sources;
   strings compile_arguments;
   strings link_arguments;
+  /// An executable gets no flag of ours that changes code.
+  bool is_program = false;
+  /// Whether to ask for C++20 where the variant names no standard.
+  bool needs_cxx20 = true;
   /// Whether the variant's backend is one of ours, whose headers and library the module needs.
   bool uses_lanes = true;
   /// Files beyond the sources and their headers whose change must rebuild it.
@@ -63,6 +68,9 @@ struct module_request {
   const variant* which = nullptr;
   module_recipe recipe;
 };
+
+/// A link beside a shared module, to a C++ library that its worker must load in place of its own.
+inline constexpr const char* newer_library_link = "libstdc++.so.6";
 
 struct built_module {
   /// Its `machine` and `log` are left for the run to fill in.

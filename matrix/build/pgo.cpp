@@ -8,6 +8,7 @@
 #include "matrix/system/process.hpp"
 #include "matrix/system/signals.hpp"
 #include "matrix/system/words.hpp"
+#include "matrix/worker/timed_program.hpp"
 #include "support/hash.hpp"
 
 namespace flagrace::matrix {
@@ -34,10 +35,8 @@ void exercise(runner& started, const workload& work) {
     spent = now_seconds() - start;
     range.first_item += range.items;
     const bool has_seen_input = range.first_item >= work.info.items;
-    // A benchmark's slow set-up must not use up the time before its loop has become hot.
-    const bool is_hot = range.first_item >= 1000 * work.granule;
-    if (spent > (has_seen_input && is_hot ? training_seconds : longest_training_seconds)) break;
-    range.items *= spent - before < training_seconds || !is_hot ? 2 : 1;
+    if (spent > (has_seen_input ? training_seconds : longest_training_seconds)) break;
+    range.items *= spent - before < training_seconds ? 2 : 1;
   }
   started.finish();
 }
@@ -63,19 +62,24 @@ void train_into(const fs::path& folder, const module_request& request, const bui
   const fs::path counts = scratch / "counts";
   fs::create_directory(counts);
   std::optional<variant_fault> last_fault;
-  how.train({*request.which,
-             request.recipe.name,
-             counting.file(0),
-             {{"GCOV_PREFIX", counts},
-              {"GCOV_PREFIX_STRIP", "0"},
-              {"LLVM_PROFILE_FILE", counts / "%m.profraw"}},
-             [&](const workload& work, const auto& start) {
-               try {
-                 exercise(*start(), work);
-               } catch (const variant_fault& fault) {
-                 last_fault = fault;
-               }
-             }});
+  const auto attempt = [&](const auto& action) {
+    try {
+      action();
+    } catch (const variant_fault& fault) {
+      last_fault = fault;
+    }
+  };
+  // Counters can make a program several times as slow.
+  const runner_options patient{.timeout_seconds = 10 * context.options.timeout_seconds};
+  how.train(
+      {*request.which,
+       request.recipe.name,
+       counting.file(0),
+       {{"GCOV_PREFIX", counts},
+        {"GCOV_PREFIX_STRIP", "0"},
+        {"LLVM_PROFILE_FILE", counts / "%m.profraw"}},
+       [&](const workload& work, const auto& start) { attempt([&] { exercise(*start(), work); }); },
+       [&](const plain_run& what) { attempt([&] { run_alone(what, patient); }); }});
   // Clang creates its file when the worker starts, and fills it when the worker ends well.
   for (const fs::path& file : files_in(counts)) {
     if (fs::is_empty(file)) fs::remove(file);

@@ -20,12 +20,14 @@ struct training_run {
   /// Trains on one workload, in the worker that `start` gives. One that fails is passed over.
   std::function<void(const workload& work, const std::function<std::unique_ptr<runner>()>& start)>
       exercise;
+  /// The same for one plain run of a program.
+  std::function<void(const plain_run& what)> run;
 };
 
 struct training {
   /// Changes if the workloads do, so that a cached profile is not used for others.
   std::string identity;
-  /// Calls `exercise` for each workload that the module serves. May throw variant_fault.
+  /// Calls `exercise` or `run` for each workload that the module serves. May throw variant_fault.
   std::function<void(const training_run&)> train;
 };
 

@@ -28,6 +28,7 @@ library_map libraries_of(const fs::path& binary) {
   // A preloaded library is this shell's choice, and no need of the binary's.
   const program_result listing =
       run_program({{"ldd", binary}, {}, {{"LC_ALL", "C"}, {"LD_PRELOAD", ""}}, std::nullopt, 60});
+  if (contains(listing.err + listing.out, "not a dynamic executable")) return {};
   if (!listing.is_success()) {
     throw error(fmt::format("cannot list the libraries of {}: ldd {}: {}", binary.string(),
                             listing.problem, trim(listing.err + listing.out)));

@@ -15,8 +15,9 @@
 namespace flagrace::matrix {
 namespace {
 
-// The loader reads $ORIGIN as the folder of the program that it starts. So the path leads flagrace
-// and its worker to the bundle's libraries, wherever that lies, and other programs to nothing.
+// The loader reads $ORIGIN as the folder of the program that it starts. So the path leads flagrace,
+// its worker and the variants to the bundle's libraries, wherever that lies, and other programs to
+// nothing.
 constexpr const char* launcher = R"sh(#!/bin/sh
 # Starts flagrace with this bundle's libraries.
 here=$0
@@ -138,24 +139,28 @@ void bundle_writer::collect_from(build_options& options) {
 }
 
 std::vector<fs::path> bundle_writer::copy_libraries(const std::vector<fs::path>& programs) const {
-  // A module uses the worker's copy of a library that both need, since that is loaded first.
-  library_map of_programs;
-  for (const fs::path& each : programs) of_programs.merge(libraries_of(each));
-  library_map all = of_programs;
+  library_map ours;
+  for (const fs::path& each : programs) ours.merge(libraries_of(each));
+  library_map theirs;
   for (const fs::path& module : modules_) {
     for (const auto& [name, file] : libraries_of(module)) {
-      const fs::path& first = all.try_emplace(name, file).first->second;
-      if (of_programs.contains(name) || fs::equivalent(first, file)) continue;
+      // A shared module uses the worker's copy of a library that both need, which is loaded first.
+      if (module.extension() == ".so" && ours.contains(name)) continue;
+      const fs::path& first = theirs.try_emplace(name, file).first->second;
+      if (fs::equivalent(first, file)) continue;
       throw input_error(fmt::format("cannot bundle two libraries called {}: {} and {}", name,
                                     first.string(), file.string()),
                         "make a bundle for each, selecting its variants with --variant");
     }
   }
   std::vector<fs::path> files;
-  for (const auto& [name, file] : all) {
-    copy_in(file, folder_ / "bundled-libraries" / name);
-    files.push_back(file);
+  for (const auto& [name, file] : theirs) {
+    // A user's program looks in the second folder first, and ours never do.
+    const bool is_shared = fs::equivalent(ours.try_emplace(name, file).first->second, file);
+    if (!is_shared) copy_in(files.emplace_back(file), folder_ / "modules/bundled-libraries" / name);
   }
+  for (const auto& [name, file] : ours)
+    copy_in(files.emplace_back(file), folder_ / "bundled-libraries" / name);
   return files;
 }
 

@@ -13,7 +13,8 @@ namespace {
 constexpr int fewest_arithmetic_samples = 3;
 
 bool is_harness(const stack_frame& frame) {
-  return frame.binary.ends_with("/flagrace-worker") || contains(frame.binary, "/libbenchmark.so");
+  return frame.binary.ends_with("/flagrace-worker") || contains(frame.binary, "/libbenchmark.so") ||
+         frame.symbol.starts_with("_ZNK9benchmark8internal17BenchmarkInstance3Run");
 }
 
 bool is_root(const stack_frame& frame) {

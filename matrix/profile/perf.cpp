@@ -9,6 +9,7 @@
 #include "matrix/system/process.hpp"
 #include "matrix/system/signals.hpp"
 #include "matrix/system/words.hpp"
+#include "matrix/worker/timed_program.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::matrix {
@@ -19,23 +20,44 @@ strings record_command(const fs::path& data) {
   return {"perf", "record", "--no-buildid-cache", "-e", "cycles:u", "-F", "997", "-o", data};
 }
 
+/// Puts `perf` before a program, so that it records only while the program says so.
+strings gated(const strings& perf, const scratch_folder& fifos) {
+  for (const char* name : {"control", "ack"}) ::mkfifo((fifos / name).c_str(), 0600);
+  strings launcher = {"env", "FLAGRACE_PERF_FIFOS=" + fifos.path().string()};
+  append(launcher, perf);
+  append(launcher,
+         {"--delay=-1", fmt::format("--control=fifo:{0}/control,{0}/ack", fifos.path().string())});
+  return launcher;
+}
+
+/// A benchmark of fixed length may be too short for perf, and is then run in several processes.
+void repeat_to_fill(plain_run& what, const runner_options& workers, double seconds) {
+  const double timed = 1e-9 * run_alone(what, workers).at(0).cpu_ns.value_or(0);
+  const int runs = static_cast<int>(std::clamp(seconds / timed, 1.0, 200.0));
+  what.call.arguments.insert(
+      what.call.arguments.begin(),
+      {"/bin/sh", "-ec", R"(n=$0; while [ $((n -= 1)) -ge 0 ]; do "$@"; done)",
+       std::to_string(runs)});
+  what.extra_timeout_seconds += runs * workers.timeout_seconds;
+}
+
 /// Runs a variant for about `seconds` under a perf command that lacks only its program.
-void run_under(strings perf, subject& raced, const workload& work, const variant& which,
+void run_under(const strings& perf, subject& raced, const workload& work, const variant& which,
                runner_options workers, double seconds) {
-  if (!work.is_pinned) workers.cpu.reset();
-  if (work.is_whole_run) {
-    perf.emplace_back("--");
-    workers.launcher = perf;
-    raced.start(work, which, workers)->time({});
+  const scratch_folder fifos;
+  strings launcher = !work.program || work.program->has_harness ? gated(perf, fifos) : perf;
+  launcher.emplace_back("--");
+  if (work.program) {
+    if (!work.program->pin.value_or(false)) workers.cpu.reset();
+    plain_run what = raced.plain_run_of(work, which, 0, seconds);
+    if (work.program->has_harness && !work.program->can_shorten)
+      repeat_to_fill(what, workers, seconds);
+    what.extra_timeout_seconds += 3 * seconds;
+    workers.launcher = launcher;
+    run_alone(what, workers);
     return;
   }
-  const scratch_folder fifos;
-  for (const char* name : {"control", "ack"}) ::mkfifo((fifos / name).c_str(), 0600);
-  workers.launcher = {"env", "FLAGRACE_PERF_FIFOS=" + fifos.path().string()};
-  append(workers.launcher, perf);
-  append(workers.launcher,
-         {"--delay=-1", fmt::format("--control=fifo:{0}/control,{0}/ack", fifos.path().string()),
-          "--"});
+  workers.launcher = launcher;
   const auto started = raced.start(work, which, workers);
   // Slices grow far longer than the race's, so that switching perf on and off does not show.
   constexpr double slice_seconds = 0.05;

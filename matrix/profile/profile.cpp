@@ -149,7 +149,8 @@ class profiler {
           "This machine has no hardware counters: perf sampled {}, and IPC and misses are unknown.",
           found.event));
     }
-    if (work.is_whole_run) note("The whole process was recorded, its start and set-up included.");
+    if (work.program && !work.program->has_harness)
+      note("The whole process was recorded, its start and set-up included.");
 
     write_file(folder_ / (stem + ".folded"), found.folded);
     write_file(

@@ -3,15 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "matrix/build/backends.hpp"
+#include "matrix/race/trial.hpp"
 #include "matrix/system/machine.hpp"
-#include "matrix/system/signals.hpp"
+#include "matrix/system/words.hpp"
+#include "matrix/worker/timed_program.hpp"
+#include "results/names.hpp"
 
 namespace flagrace::matrix {
 namespace {
 
 using results::pass;
+using results::race_method;
 
 /// A CUDA context takes far longer to start than a block lasts.
 constexpr int blocks_per_gpu_worker = 4;
@@ -23,9 +28,7 @@ bool is_gpu(const variant& which) {
 
 strings ok_names(const race_context& context, const workload& work) {
   strings names;
-  for (const variant& each : context.variants) {
-    if (context.store.is_ok(work, each)) names.push_back(each.name);
-  }
+  for (const variant* each : context.ok_variants(work)) names.push_back(each->name);
   return names;
 }
 
@@ -38,7 +41,13 @@ contest::contest(race_context& context, workload work)
   const std::uint64_t granules = work_.info.items / work_.granule;
   next_item_ = work_.granule *
                static_cast<std::uint64_t>(context.start_share * static_cast<double>(granules));
-  for (const readings& block : context.store.take_earlier_blocks(work_)) count_block(block);
+  for (const readings& block : context.store.take_earlier_blocks(work_)) {
+    count_block(block);
+    for (const results::sample_record& sample : block) {
+      const bool is_new = sample.purpose == pass::race && !contains(earlier_timers_, sample.timer);
+      if (is_new) earlier_timers_.push_back(sample.timer);
+    }
+  }
 }
 
 void contest::count_block(const readings& block) {
@@ -56,59 +65,83 @@ void contest::count_block(const readings& block) {
   next_item_ = block.back().first_item + block.back().items;
 }
 
-template <class Action>
-bool contest::attempt(const variant& which, Action action) {
-  try {
-    action();
-    return true;
-  } catch (const variant_fault& fault) {
-    context_.store.add_fault(work_, which, fault);
-    policy_.withdraw(which.name);
-    return false;
-  }
-}
-
-std::vector<const variant*> contest::ok_variants() const {
-  std::vector<const variant*> all;
-  for (const variant& each : context_.variants) {
-    if (context_.store.is_ok(work_, each)) all.push_back(&each);
-  }
-  return all;
-}
-
 runner_options contest::options_for(int layout) const {
   runner_options options = context_.workers;
   options.layout = layout;
-  if (!work_.is_pinned) options.cpu.reset();
+  if (!method_.is_pinned) options.cpu.reset();
   return options;
 }
 
-strings contest::prepare() {
+strings contest::size_slices() {
   std::vector<double> item_seconds;
   std::uint64_t worker_bytes = 0;
-  double setup_seconds = 0;
-  strings timers = {work_.info.main_timer};
-  for (const variant* which : ok_variants()) {
+  strings timers;
+  for (const variant* which : context_.ok_variants(work_)) {
     attempt(*which, [&] {
       const auto started = context_.raced.start(work_, *which, options_for(0));
       // A GPU's first slice starts NVML and loads kernels, which would pass for very slow items.
       if (is_gpu(*which)) started->time({.items = work_.granule});
       readings last;
       item_seconds.push_back(estimate_item_seconds(*started, work_, last));
-      setup_seconds = std::max(setup_seconds, started->setup_seconds());
       worker_bytes = std::max(worker_bytes, started->resident_bytes());
       for (const results::sample_record& each : last) {
-        if (!each.timer.empty() && !contains(timers, each.timer)) timers.push_back(each.timer);
+        if (!each.timer.empty()) timers.push_back(each.timer);
       }
     });
   }
   if (item_seconds.empty()) return {};
-  if (contains(timers, context_.rules.timer)) deciding_timer_ = context_.rules.timer;
-  plan_ = plan_slices(item_seconds, work_, setup_seconds);
-  most_workers_ = most_live_workers(worker_bytes, available_bytes(), raise_open_file_limit());
-  context_.report.detail(fmt::format("{}: {} items a slice, {} rounds a block, up to {} workers",
-                                     work_.info.name, plan_.items, plan_.rounds, most_workers_));
+  plan_ = plan_slices(item_seconds, work_);
+  method_.reason = "each goes on through the input from where the last one stopped";
+  method_.rounds = plan_.rounds;
+  method_.most_entrants =
+      static_cast<int>(most_live_workers(worker_bytes, available_bytes(), raise_open_file_limit()));
+  context_.report.detail(fmt::format("{}: {} items a slice", work_.info.name, plan_.items));
   return timers;
+}
+
+strings contest::prepare() {
+  if (policy_.baseline().empty()) return {};
+  const results::method_record* stored = context_.store.method_of(work_);
+  strings timers = std::exchange(earlier_timers_, {});
+  if (!work_.program) {
+    append(timers, size_slices());
+  } else if (stored == nullptr || policy_.blocks() == 0) {
+    trial_result tried = try_out(context_, work_);
+    method_ = tried.method;
+    paces_ = std::move(tried.paces);
+    append(timers, tried.timers);
+    for (const variant& each : context_.variants) {
+      if (!context_.store.is_ok(work_, each)) policy_.withdraw(each.name);
+    }
+  }
+  if (policy_.baseline().empty()) return {};
+  method_.workload = work_.info.name;
+  // A run keeps its method, so that its blocks are of one kind.
+  if (stored != nullptr) {
+    method_ = *stored;
+  } else {
+    // Blocks from a release that recorded no method were whole runs.
+    if (work_.program && policy_.blocks() > 0) method_.method = race_method::whole_runs;
+    context_.store.add_method(method_);
+  }
+  timers.push_back(work_.info.main_timer);
+  if (contains(timers, context_.rules.timer)) deciding_timer_ = context_.rules.timer;
+  context_.report.detail(fmt::format("{}: {}, {} rounds a block, up to {} variants in each",
+                                     work_.info.name, results::name_of(method_.method),
+                                     method_.rounds, method_.most_entrants));
+  return timers;
+}
+
+void contest::fall_back(const std::string& reason) {
+  context_.report.say(fmt::format("{}: {}; racing again in whole runs", work_.info.name, reason));
+  method_.method = race_method::whole_runs;
+  method_.reason = reason;
+  method_.rounds = 1;
+  method_.most_entrants = most_in_a_block;
+  context_.store.add_method(method_);
+  policy_ = results::race_policy(ok_names(context_, work_), work_.info, context_.rules);
+  blocks_of_.clear();
+  layouts_.clear();
 }
 
 readings contest::require_timers(readings taken) const {
@@ -123,19 +156,20 @@ readings contest::require_timers(readings taken) const {
   return taken;
 }
 
-void contest::store(readings taken, const results::sample_record& label, readings& block) {
+void contest::store(readings taken, const variant& which, const results::sample_record& label,
+                    readings& block) {
   for (results::sample_record& sample : taken) {
     if (sample.timer.empty()) sample.timer = work_.info.main_timer;
     sample.workload = work_.info.name;
-    sample.variant = label.variant;
+    sample.variant = which.name;
     sample.purpose = label.purpose;
     sample.block = label.block;
     sample.round = label.round;
     sample.layout = label.layout;
-    sample.worker = label.worker;
+    if (is_gpu(which)) sample.worker = label.worker;
     sample.first_item = label.first_item;
     // Threads wait for each other's CPUs, and that is part of their time.
-    if (!work_.is_pinned || work_.is_whole_run || work_.info.is_real_time_only || sample.gpu_ns) {
+    if (!method_.is_serial || work_.info.is_real_time_only || sample.gpu_ns) {
       sample.preempted_ns.reset();
     }
     if (sample.purpose == pass::race && sample.timer == work_.info.main_timer) {
@@ -160,56 +194,111 @@ std::vector<contest::entrant> contest::choose_entrants() {
   };
   std::stable_sort(entrants.begin(), entrants.end(),
                    [&](const entrant& a, const entrant& b) { return rank(a) < rank(b); });
-  entrants.resize(std::min(entrants.size(), most_workers_));
+  if (const auto most = static_cast<std::size_t>(method_.most_entrants); entrants.size() > most) {
+    // None gets ahead of the others, so all reach a look with the same number of blocks.
+    const int fewest = rank(entrants[1]);
+    entrants.resize(most);
+    std::erase_if(entrants, [&](const entrant& each) { return rank(each) > fewest; });
+  }
   return entrants;
 }
 
-void contest::take_turn() {
+void contest::advance() {
   const double start = now_seconds();
   std::vector<entrant> entrants = choose_entrants();
-  const bool has_gpu = std::any_of(entrants.begin(), entrants.end(),
-                                   [](const entrant& each) { return is_gpu(*each.which); });
+  const bool keeps_workers = method_.method == race_method::slices &&
+                             std::any_of(entrants.begin(), entrants.end(),
+                                         [](const entrant& each) { return is_gpu(*each.which); });
   const int layout = next_layout_;
-  std::int64_t gpu_worker = -1;
-  for (int i = 0; i < (has_gpu ? blocks_per_gpu_worker : 1) && !is_over(); ++i) {
+  std::optional<std::int64_t> gpu_worker;
+  for (int i = 0; i < (keeps_workers ? blocks_per_gpu_worker : 1) && !is_over(); ++i) {
     run_block(entrants, layout, gpu_worker);
   }
   entrants.clear();
   seconds_ += now_seconds() - start;
 }
 
-void contest::run_block(std::vector<entrant>& entrants, int layout, std::int64_t& gpu_worker) {
+void contest::take_slices(std::vector<entrant>& entrants, const results::sample_record& label,
+                          readings& block) {
+  const slice range{label.first_item, plan_.items, plan_.lead_in};
+  next_item_ += plan_.items;
+  std::erase_if(entrants, [&](entrant& each) {
+    return !attempt(*each.which, [&] {
+      if (label.round >= 0) {
+        store(require_timers(each.started->time(range)), *each.which, label, block);
+      } else if (!each.started) {
+        each.started = context_.raced.start(work_, *each.which, options_for(label.layout));
+        if (!work_.program) each.started->time({range.first_item, range.items, 0});
+      }
+    });
+  });
+}
+
+readings contest::time_alone(const variant& which, const runner_options& options,
+                             std::uint64_t first_item) {
+  if (work_.program) {
+    return run_alone(context_.raced.plain_run_of(work_, which, options.layout, {}), options);
+  }
+  const auto started = context_.raced.start(work_, which, options);
+  started->time({first_item, plan_.items, 0});
+  return started->time({first_item, plan_.items_alone, 0});
+}
+
+void contest::take_whole_runs(std::vector<entrant>& entrants, const results::sample_record& label,
+                              readings& block) {
+  next_item_ += plan_.items_alone;
+  std::erase_if(entrants, [&](const entrant& each) {
+    return !attempt(*each.which, [&] {
+      store(require_timers(time_alone(*each.which, options_for(label.layout), label.first_item)),
+            *each.which, label, block);
+    });
+  });
+}
+
+void contest::take_paused_runs(std::vector<entrant>& entrants, const results::sample_record& label,
+                               readings& block) {
+  const runner_options options = options_for(label.layout);
+  std::vector<turn_taker> takers;
+  takers.reserve(entrants.size());
+  for (const entrant& each : entrants) {
+    takers.push_back({context_.raced.plain_run_of(work_, *each.which, label.layout, {}),
+                      paces_[each.which->name]});
+  }
+  take_turns(takers, method_.turn_seconds, options);
+  for (std::size_t i = 0; i < takers.size(); ++i) {
+    const variant& which = *entrants[i].which;
+    paces_[which.name] = takers[i].expected;
+    if (const auto& fault = takers[i].fault; !fault) {
+      store(std::move(takers[i].taken), which, label, block);
+    } else if (attempt(which, [&] { run_alone(takers[i].what, options); })) {
+      return fall_back(
+          fmt::format("\"{}\" failed in turns ({}), and not alone", which.name, fault->what()));
+    }
+  }
+}
+
+void contest::run_block(std::vector<entrant>& entrants, int layout,
+                        std::optional<std::int64_t>& gpu_worker) {
   const double start = now_seconds();
   const std::uint64_t suspensions_before = suspensions();
   const std::string baseline = policy_.baseline();
+  const race_method method = method_.method;
   const std::int64_t number = context_.store.begin_block();
-  if (gpu_worker < 0) gpu_worker = number;
+  const bool is_sliced = method == race_method::slices;
+  if (is_sliced && !gpu_worker) gpu_worker = number;
 
-  // Gives every entrant the same slice, in an order drawn anew, and drops those that fail.
-  const auto each_in_turn = [&](const auto& action) {
-    const slice range{next_item_, plan_.items, plan_.lead_in};
-    next_item_ += plan_.items;
-    std::shuffle(entrants.begin(), entrants.end(), context_.random);
-    std::erase_if(entrants, [&](entrant& each) {
-      return !attempt(*each.which, [&] { action(each, range); });
-    });
-  };
-  each_in_turn([&](entrant& each, const slice& range) {
-    if (each.started) return;
-    each.started = context_.raced.start(work_, *each.which, options_for(layout));
-    if (!work_.is_whole_run) each.started->time({range.first_item, range.items, 0});
-  });
   readings block;
-  for (int round = 0; round < plan_.rounds; ++round) {
-    each_in_turn([&](entrant& each, const slice& range) {
-      results::sample_record label{.variant = each.which->name,
-                                   .block = number,
-                                   .round = round,
-                                   .layout = layout,
-                                   .first_item = range.first_item};
-      if (is_gpu(*each.which)) label.worker = gpu_worker;
-      store(require_timers(each.started->time(range)), label, block);
-    });
+  // Round -1 starts the workers.
+  for (int round = is_sliced ? -1 : 0; round < method_.rounds; ++round) {
+    std::shuffle(entrants.begin(), entrants.end(), context_.random);
+    const results::sample_record label{.block = number,
+                                       .round = round,
+                                       .layout = layout,
+                                       .worker = gpu_worker,
+                                       .first_item = work_.program ? 0 : next_item_};
+    if (is_sliced) take_slices(entrants, label, block);
+    if (method == race_method::turns) take_paused_runs(entrants, label, block);
+    if (method == race_method::whole_runs) take_whole_runs(entrants, label, block);
   }
   for (entrant& each : entrants) {
     if (!is_gpu(*each.which)) each.started.reset();
@@ -218,57 +307,9 @@ void contest::run_block(std::vector<entrant>& entrants, int layout, std::int64_t
   // A block that is not ended never counts.
   if (suspensions() != suspensions_before) {
     context_.store.add_note("", "the run was suspended; the block that it was in is left out");
-  } else if (policy_.baseline() == baseline) {
-    context_.store.end_block(work_, number, now_seconds() - start);
+  } else if (policy_.baseline() == baseline && method_.method == method) {
+    context_.store.end_block(work_, number, now_seconds() - start, method);
     count_block(block);
-  }
-}
-
-void contest::run_apart_block(pass purpose) {
-  const double start = now_seconds();
-  const std::uint64_t suspensions_before = suspensions();
-  const std::int64_t number = context_.store.begin_block();
-  std::vector<const variant*> order = ok_variants();
-  std::shuffle(order.begin(), order.end(), context_.random);
-  readings block;
-  for (const variant* which : order) {
-    results::sample_record label{.variant = which->name, .purpose = purpose, .block = number};
-    attempt(*which, [&] {
-      if (purpose == pass::phases) {
-        return store(context_.raced.time_phases(work_, *which, options_for(0)), label, block);
-      }
-      const auto started = context_.raced.start(work_, *which, options_for(0));
-      started->time({0, plan_.items, 0});
-      for (; label.round < plan_.rounds; ++label.round) {
-        store(started->time_layers({0, plan_.items, plan_.lead_in}), label, block);
-      }
-    });
-  }
-  if (suspensions() == suspensions_before)
-    context_.store.end_block(work_, number, now_seconds() - start);
-  ++blocks_apart_[purpose];
-}
-
-void contest::measure_apart() {
-  for (const pass purpose : {pass::phases, pass::layers}) {
-    if (purpose == pass::phases ? !work_.has_phases : work_.info.layers.empty()) continue;
-    // A few fresh workers suffice for a big model.
-    const double end = now_seconds() + 0.5;
-    while (blocks_apart_[purpose] < (now_seconds() < end ? 10 : 3)) run_apart_block(purpose);
-  }
-  if (!work_.info.frame_budget_ns) return;
-  for (const variant* which : ok_variants()) {
-    if (context_.store.has_frames(work_, *which)) continue;
-    attempt(*which, [&] {
-      const auto started = context_.raced.start(work_, *which, options_for(0));
-      started->time({0, plan_.items, 0});
-      results::frames_record frames =
-          started->time_frames(std::clamp<std::uint64_t>(work_.info.items, 1000, 100'000));
-      frames.workload = work_.info.name;
-      frames.timer = work_.info.main_timer;
-      frames.variant = which->name;
-      if (!frames.real_ns.empty()) context_.store.add_frames(std::move(frames));
-    });
   }
 }
 

@@ -1,27 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <random>
 #include <vector>
 
-#include "matrix/race/recorder.hpp"
+#include "matrix/race/race_context.hpp"
 #include "matrix/race/slice_plan.hpp"
+#include "matrix/race/turns.hpp"
 #include "results/race_policy.hpp"
 
 namespace flagrace::matrix {
-
-/// What the contests of one run share.
-struct race_context {
-  subject& raced;
-  const std::vector<variant>& variants;
-  results::verdict_rules rules;
-  runner_options workers;
-  recorder& store;
-  progress& report;
-  std::mt19937_64 random;
-  /// How far into each input the first slice lies, from 0 to 1.
-  double start_share = 0;
-};
 
 /// The race of every `ok` variant on one workload, taken a block at a time.
 class contest {
@@ -43,12 +30,24 @@ class contest {
     return policy_.baseline().empty() || (policy_.is_decided() && has_minimum());
   }
 
-  /// Runs each variant briefly, to size the slices. Returns the timers that they reported.
+  /// Chooses the method, unless the run has one, and sizes the slices. Returns the timers that the
+  /// variants reported.
   strings prepare();
   /// Samples the phases, layers and frames that the workload has and the run lacks.
   void measure_apart();
   /// Runs one block on fresh workers; or a few, if there are GPU workers to make the most of.
-  void take_turn();
+  void advance();
+
+  /// A race of whole runs is its own confirmation.
+  bool is_confirmable() const {
+    return context_.confirms && method_.method != results::race_method::whole_runs;
+  }
+  bool needs_confirmation() const {
+    return is_confirmable() && !context_.store.is_confirmed(work_) && !policy_.winner().empty();
+  }
+  /// Runs the winner and the baseline undisturbed, for about that long. If they contradict the
+  /// race, it starts again in whole runs. Returns whether the race stands as it was.
+  bool confirm(double seconds);
 
  private:
   struct entrant {
@@ -59,25 +58,43 @@ class contest {
   /// Runs `action`. If it throws variant_fault, records that, withdraws the variant, returns false.
   template <class Action>
   bool attempt(const variant& which, Action action);
-  std::vector<const variant*> ok_variants() const;
+  strings size_slices();
+  /// Starts the race afresh.
+  void fall_back(const std::string& reason);
   runner_options options_for(int layout) const;
   /// The baseline and, as far as there is room, the active variants with the fewest blocks.
   std::vector<entrant> choose_entrants();
-  void run_block(std::vector<entrant>& entrants, int layout, std::int64_t& gpu_worker);
+  void run_block(std::vector<entrant>& entrants, int layout,
+                 std::optional<std::int64_t>& gpu_worker);
+  /// Each takes one round of a block, in a new order, and drops the entrants that fail.
+  void take_slices(std::vector<entrant>& entrants, const results::sample_record& label,
+                   readings& block);
+  void take_whole_runs(std::vector<entrant>& entrants, const results::sample_record& label,
+                       readings& block);
+  void take_paused_runs(std::vector<entrant>& entrants, const results::sample_record& label,
+                        readings& block);
+  /// One plain run of a program, or one long slice of a kernel in a fresh worker.
+  readings time_alone(const variant& which, const runner_options& options,
+                      std::uint64_t first_item);
   void run_apart_block(results::pass purpose);
   /// Throws variant_fault unless the readings hold what the race is decided on.
   readings require_timers(readings taken) const;
   /// Labels and stores readings, and adds them to `block`.
-  void store(readings taken, const results::sample_record& label, readings& block);
+  void store(readings taken, const variant& which, const results::sample_record& label,
+             readings& block);
   void count_block(const readings& block);
 
   race_context& context_;
   workload work_;
   results::race_policy policy_;
+  results::method_record method_;
   slice_plan plan_;
+  /// By variant, for turns.
+  std::map<std::string, pace> paces_;
   /// The run's `--timer`, if this workload has it.
   std::string deciding_timer_;
-  std::size_t most_workers_ = 2;
+  /// Those of the blocks that the run already holds.
+  strings earlier_timers_;
   std::map<std::string, int> blocks_of_;
   std::map<results::pass, int> blocks_apart_;
   std::uint64_t next_item_ = 0;
@@ -87,5 +104,17 @@ class contest {
   double real_ns_ = 0;
   double preempted_ns_ = 0;
 };
+
+template <class Action>
+bool contest::attempt(const variant& which, Action action) {
+  try {
+    action();
+    return true;
+  } catch (const variant_fault& fault) {
+    context_.store.add_fault(work_, which, fault);
+    policy_.withdraw(which.name);
+    return false;
+  }
+}
 
 }  // namespace flagrace::matrix

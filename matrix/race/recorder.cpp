@@ -16,6 +16,8 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
       report_(report),
       log_(folder_ / file) {
   std::map<std::int64_t, readings> open_blocks;
+  // A second method for a workload replaces the race that the first began.
+  std::set<std::string> with_method;
   read_records(folder_ / file, [&](const record& entry) {
     remember(entry);
     if (const auto* sample = std::get_if<sample_record>(&entry)) {
@@ -25,6 +27,11 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
       earlier_blocks_[end->workload].push_back(std::exchange(open_blocks[end->block], {}));
       earlier_seconds_ += end->seconds;
       next_block_ = std::max(next_block_, end->block + 1);
+    } else if (const auto* method = std::get_if<method_record>(&entry);
+               method && !with_method.insert(method->workload).second) {
+      std::erase_if(earlier_blocks_[method->workload], [](const readings& block) {
+        return !block.empty() && block.front().purpose == pass::race;
+      });
     }
   });
 }
@@ -38,6 +45,12 @@ void recorder::remember(const record& entry) {
     frames_.insert({frames->workload, frames->variant});
   } else if (const auto* note = std::get_if<note_record>(&entry)) {
     notes_.insert({note->workload, note->text});
+  } else if (const auto* method = std::get_if<method_record>(&entry)) {
+    methods_[method->workload] = *method;
+  } else if (const auto* confirmation = std::get_if<confirmation_record>(&entry)) {
+    if (confirmation->outcome != agreement::contradicted) confirmed_.insert(confirmation->workload);
+  } else if (const auto* end = std::get_if<block_end_record>(&entry); end && end->method) {
+    confirmed_.erase(end->workload);
   }
 }
 
@@ -85,6 +98,16 @@ void recorder::add_frames(frames_record frames) {
   add(frames);
 }
 
+void recorder::add_method(method_record method) {
+  method.machine = machine_;
+  add(method);
+}
+
+void recorder::add_confirmation(confirmation_record confirmation) {
+  confirmation.machine = machine_;
+  add(confirmation);
+}
+
 void recorder::add_note(const std::string& workload_name, const std::string& text) {
   if (notes_.contains({workload_name, text})) return;
   report_.warn(workload_name.empty() ? text : fmt::format("{}: {}", workload_name, text));
@@ -93,9 +116,10 @@ void recorder::add_note(const std::string& workload_name, const std::string& tex
 
 void recorder::end_run() { add(run_end_record{machine_}); }
 
-void recorder::end_block(const workload& work, std::int64_t block, double seconds) {
+void recorder::end_block(const workload& work, std::int64_t block, double seconds,
+                         std::optional<race_method> method) {
   const std::chrono::duration<double> time = std::chrono::system_clock::now().time_since_epoch();
-  add(block_end_record{work.info.name, machine_, block, seconds, time.count()});
+  add(block_end_record{work.info.name, machine_, block, seconds, time.count(), method});
 }
 
 const build_record* recorder::build_of(const std::string& module, const variant& which) const {
@@ -111,6 +135,11 @@ const check_record* recorder::check_of(const workload& work, const variant& whic
 bool recorder::is_ok(const workload& work, const variant& which) const {
   const check_record* check = check_of(work, which);
   return check != nullptr && check->outcome == status::ok;
+}
+
+const method_record* recorder::method_of(const workload& work) const {
+  const auto found = methods_.find(work.info.name);
+  return found != methods_.end() ? &found->second : nullptr;
 }
 
 bool recorder::has_frames(const workload& work, const variant& which) const {

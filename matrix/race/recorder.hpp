@@ -22,6 +22,9 @@ class recorder {
   void add_fault(const workload& work, const variant& which, const variant_fault& fault);
   void add_sample(results::sample_record& sample);
   void add_frames(results::frames_record frames);
+  /// Blocks of the workload that were taken by another method no longer count.
+  void add_method(results::method_record method);
+  void add_confirmation(results::confirmation_record confirmation);
   /// Shown now and in the tables, once.
   void add_note(const std::string& workload_name, const std::string& text);
   void end_run();
@@ -29,11 +32,15 @@ class recorder {
   /// A number that no block has had, whether it ended or not.
   std::int64_t begin_block() { return next_block_++; }
   std::int64_t next_block() const { return next_block_; }
-  void end_block(const workload& work, std::int64_t block, double seconds);
+  void end_block(const workload& work, std::int64_t block, double seconds,
+                 std::optional<results::race_method> method = {});
 
   const results::build_record* build_of(const std::string& module, const variant& which) const;
   const results::check_record* check_of(const workload& work, const variant& which) const;
   bool is_ok(const workload& work, const variant& which) const;
+  const results::method_record* method_of(const workload& work) const;
+  /// Whether there is a confirmation of the race as it stands.
+  bool is_confirmed(const workload& work) const { return confirmed_.contains(work.info.name); }
   bool has_frames(const workload& work, const variant& which) const;
 
   /// The blocks of a workload that had ended before this process began, handed over once.
@@ -57,6 +64,8 @@ class recorder {
   std::int64_t next_block_ = 0;
   std::map<key, results::build_record> builds_;
   std::map<key, results::check_record> checks_;
+  std::map<std::string, results::method_record> methods_;
+  std::set<std::string> confirmed_;
   std::set<key> frames_;
   std::set<key> notes_;
   std::map<std::string, std::vector<readings>> earlier_blocks_;

@@ -42,19 +42,74 @@ contest* next_to_run(std::list<contest>& contests) {
   return next == contests.end() || next->is_over() ? nullptr : &*next;
 }
 
+/// Of the budget, or of the time that the minimum of blocks took if that is more.
+constexpr double confirming_share = 0.25;
+
+void race_until_decided(race_context& context, std::list<contest>& contests, double budget_seconds,
+                        spent_time& spent) {
+  while (contest* next = next_to_run(contests)) {
+    // Only a look may bring the end forward: the intervals have paid for what it saw.
+    const bool has_gain = std::any_of(contests.begin(), contests.end(), [](const contest& each) {
+      return each.policy().has_seen_gain() && each.is_confirmable();
+    });
+    if (next->has_minimum() &&
+        spent.seconds() >= budget_seconds * (has_gain ? 1 - confirming_share : 1))
+      break;
+    if (spent.seconds() >= budget_seconds) {
+      context.store.add_note(
+          "", fmt::format("the budget of {:g} s was exceeded, because a verdict needs at least {} "
+                          "blocks of every variant",
+                          budget_seconds,
+                          std::max(results::minimum_blocks,
+                                   static_cast<std::size_t>(context.rules.layouts))));
+    }
+    spent.count([&] { next->advance(); });
+    const results::race_policy& policy = next->policy();
+    context.report.update(spent.seconds(),
+                          fmt::format("{}: block {}, {} variants still in", next->work().info.name,
+                                      policy.blocks(), policy.active().size()));
+  }
+}
+
+/// Returns whether every race stands as it was.
+bool confirm_gains(race_context& context, std::list<contest>& contests, double budget_seconds,
+                   spent_time& spent) {
+  std::vector<contest*> gains;
+  for (contest& each : contests) {
+    if (each.needs_confirmation()) gains.push_back(&each);
+  }
+  const double end = spent.seconds() + confirming_share * std::max(budget_seconds, spent.seconds());
+  bool do_all_stand = true;
+  for (std::size_t i = 0; i < gains.size(); ++i) {
+    context.report.update(spent.seconds(), gains[i]->work().info.name + ": the winner alone");
+    const double seconds = (end - spent.seconds()) / static_cast<double>(gains.size() - i);
+    spent.count([&] { do_all_stand = gains[i]->confirm(seconds) && do_all_stand; });
+  }
+  return do_all_stand;
+}
+
 }  // namespace
 
 void race_workloads(race_context& context, const std::vector<workload>& workloads,
                     double budget_seconds) {
   spent_time spent(context.store.earlier_seconds());
-  context.report.begin("racing", budget_seconds, " s");
   std::list<contest> contests;
   strings timers;
+  const bool has_trials = !workloads.empty() && workloads[0].program;
+  if (has_trials)
+    context.report.begin("trying", static_cast<double>(workloads.size()), " workloads");
   for (const workload& work : workloads) {
     contest& added = contests.emplace_back(context, work);
-    spent.count([&] { append(timers, added.prepare()); });
-    context.report.update(spent.seconds(), work.info.name);
+    if (has_trials) {
+      // As the check is, a trial is outside the budget.
+      context.report.update(static_cast<double>(contests.size() - 1), work.info.name);
+      append(timers, added.prepare());
+    } else {
+      spent.count([&] { append(timers, added.prepare()); });
+    }
   }
+  if (has_trials) context.report.end("tried how each workload can be raced");
+  context.report.begin("racing", budget_seconds, " s");
   const std::string& timer = context.rules.timer;
   if (!timer.empty() && !timers.empty() && !contains(timers, timer)) {
     throw input_error(fmt::format("--timer: no workload races a timer \"{}\"", timer),
@@ -65,29 +120,17 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
     context.report.update(spent.seconds(), each.work().info.name);
   }
 
-  while (contest* next = next_to_run(contests)) {
-    const results::race_policy& policy = next->policy();
-    if (spent.seconds() >= budget_seconds) {
-      if (next->has_minimum()) break;
-      context.store.add_note(
-          "", fmt::format("the budget of {:g} s was exceeded, because a verdict needs at least {} "
-                          "blocks of every variant",
-                          budget_seconds,
-                          std::max(results::minimum_blocks,
-                                   static_cast<std::size_t>(context.rules.layouts))));
-    }
-    spent.count([&] { next->take_turn(); });
-    context.report.update(spent.seconds(),
-                          fmt::format("{}: block {}, {} variants still in", next->work().info.name,
-                                      policy.blocks(), policy.active().size()));
-  }
+  do race_until_decided(context, contests, budget_seconds, spent);
+  while (!confirm_gains(context, contests, budget_seconds, spent));
+
   std::size_t blocks = 0;
   for (const contest& each : contests) {
     blocks += each.policy().blocks();
     if (each.preempted_share() < 0.05) continue;
     context.store.add_note(each.work().info.name,
                            fmt::format("other programs held the CPU for {:.0f}% of the real time; "
-                                       "the times include that, and the speedups leave it out",
+                                       "the times include that, and the speedups leave it out "
+                                       "(--metric cpu judges by CPU time alone)",
                                        100 * each.preempted_share()));
   }
   context.report.end(fmt::format("raced {} blocks", blocks));

@@ -15,6 +15,9 @@ constexpr double shortest_slice_seconds = 2e-4;
 constexpr double longest_slice_seconds = 50e-3;
 /// Beside a longer item, refilling the caches is too small to be worth an item of lead-in.
 constexpr double longest_lead_in_seconds = 5e-3;
+/// Long enough for the clock and the caches to settle, and no more than the slowest variant allows.
+constexpr double alone_seconds = 0.1;
+constexpr double longest_alone_seconds = 0.5;
 constexpr int most_rounds = 6;
 constexpr double most_items = 1e9;
 
@@ -26,7 +29,6 @@ std::uint64_t whole_granules(double items, std::uint64_t granule) {
 }  // namespace
 
 double estimate_item_seconds(runner& started, const workload& work, readings& last) {
-  // By our own clock, since a benchmark with manual time may report any figure.
   const auto seconds_for = [&](std::uint64_t items) {
     const double start = now_seconds();
     last = started.time({.items = items});
@@ -34,31 +36,16 @@ double estimate_item_seconds(runner& started, const workload& work, readings& la
   };
   std::uint64_t items = work.granule;
   const double first = seconds_for(items);
-  if (work.is_whole_run || first - started.setup_seconds() > 0.25) {
-    return first / static_cast<double>(items);
-  }
+  if (first > 0.25) return first / static_cast<double>(items);
 
-  // What a slice costs beyond its items, such as a fixture's set-up, is the same at every size.
+  // What a slice costs beyond its items is the same at every size.
   const double one = std::min(seconds_for(items), seconds_for(items));
-  const auto reported_of = [&](double whole) {
-    for (const results::sample_record& each : last) {
-      if (!each.timer.empty() || !each.real_ns) continue;
-      return std::min(whole, 1e-9 * (*each.real_ns - each.preempted_ns.value_or(0)));
-    }
-    return whole;
-  };
-  double reported = reported_of(one);
-  // A long set-up hides the items from our clock, and makes each try dear.
-  while (started.setup_seconds() > slice_seconds && reported <= slice_seconds / 2 &&
-         static_cast<double>(items) < most_items) {
-    items *= 16;
-    const double whole = seconds_for(items);
-    // Untimed work between the items grows with them, and takes time from the budget too.
-    reported = whole > 8 * one ? whole : reported_of(whole);
+  double reported = one;
+  for (const results::sample_record& each : last) {
+    if (!each.timer.empty() || !each.real_ns) continue;
+    reported = std::min(one, 1e-9 * (*each.real_ns - each.preempted_ns.value_or(0)));
   }
-  if (reported > slice_seconds / 2 || items > work.granule) {
-    return std::max(reported, 1e-6) / static_cast<double>(items);
-  }
+  if (reported > slice_seconds / 2) return reported / static_cast<double>(items);
   double beyond_one = 0;
   while (beyond_one < std::max(slice_seconds / 2, one) && static_cast<double>(items) < most_items) {
     items *= 4;
@@ -70,36 +57,35 @@ double estimate_item_seconds(runner& started, const workload& work, readings& la
   return std::max(beyond_one, 1e-6) / static_cast<double>(items - work.granule);
 }
 
-slice_plan plan_slices(std::vector<double> item_seconds, const workload& work,
-                       double setup_seconds) {
+slice_plan plan_slices(std::vector<double> item_seconds, const workload& work) {
   std::sort(item_seconds.begin(), item_seconds.end());
   const double middling = item_seconds[(item_seconds.size() - 1) / 2];
+  const double for_slowest = std::clamp(shortest_slice_seconds / item_seconds.front(),
+                                        longest_slice_seconds / item_seconds.back(),
+                                        20 * longest_slice_seconds / item_seconds.back());
   slice_plan plan;
-  if (!work.is_whole_run) {
-    const double for_slowest = std::clamp(shortest_slice_seconds / item_seconds.front(),
-                                          longest_slice_seconds / item_seconds.back(),
-                                          20 * longest_slice_seconds / item_seconds.back());
-    // After a long set-up the caches are cold, and a longer slice costs little more.
-    const double seconds = std::clamp(setup_seconds, slice_seconds, 10 * slice_seconds);
-    plan.items = whole_granules(std::min(seconds / middling, for_slowest), work.granule);
-    plan.lead_in = whole_granules(static_cast<double>(plan.items) / 8, work.granule);
-    if (static_cast<double>(plan.lead_in) * middling > longest_lead_in_seconds) plan.lead_in = 0;
-  }
-  const double rounds = 2.5 * most_rounds * slice_seconds /
-                        (static_cast<double>(plan.items) * middling + setup_seconds);
-  plan.rounds = static_cast<int>(std::clamp<double>(rounds, 1, most_rounds));
+  plan.items = whole_granules(std::min(slice_seconds / middling, for_slowest), work.granule);
+  plan.lead_in = whole_granules(static_cast<double>(plan.items) / 8, work.granule);
+  if (static_cast<double>(plan.lead_in) * middling > longest_lead_in_seconds) plan.lead_in = 0;
+  plan.rounds = rounds_for(static_cast<double>(plan.items) * middling);
+  plan.items_alone = whole_granules(
+      std::min(alone_seconds / item_seconds.front(), longest_alone_seconds / item_seconds.back()),
+      work.granule);
   return plan;
+}
+
+int rounds_for(double seconds) {
+  return static_cast<int>(
+      std::clamp<double>(2.5 * most_rounds * slice_seconds / seconds, 1, most_rounds));
 }
 
 std::size_t most_live_workers(std::uint64_t worker_bytes, std::uint64_t available_bytes,
                               std::uint64_t open_file_limit) {
-  // In a longer round, its first and last slices would no longer see the same machine.
-  constexpr std::uint64_t most = 32;
   constexpr std::uint64_t files_of_our_own = 24;
   const std::uint64_t by_files =
       (open_file_limit - std::min(open_file_limit, files_of_our_own)) / 2;
   const std::uint64_t by_memory = available_bytes / 2 / std::max<std::uint64_t>(worker_bytes, 1);
-  return std::clamp<std::uint64_t>(std::min(by_files, by_memory), 2, most);
+  return std::clamp<std::uint64_t>(std::min(by_files, by_memory), 2, most_in_a_block);
 }
 
 }  // namespace flagrace::matrix

@@ -11,15 +11,22 @@ struct slice_plan {
   std::uint64_t items = 1;
   std::uint64_t lead_in = 0;
   int rounds = 1;
+  /// For a kernel that runs undisturbed.
+  std::uint64_t items_alone = 1;
 };
+
+/// In a longer round, its first and last slices would no longer see the same machine.
+inline constexpr int most_in_a_block = 32;
 
 /// A first estimate of one variant's seconds per item. Leaves its last readings in `last`.
 double estimate_item_seconds(runner& started, const workload& work, readings& last);
 
-/// Sizes slices for about 2 ms on a middling variant, from each variant's seconds per item.
-/// Where every slice has a long set-up, they are longer and fewer.
-slice_plan plan_slices(std::vector<double> item_seconds, const workload& work,
-                       double setup_seconds = 0);
+/// Sizes a kernel's slices for about 2 ms on a middling variant, from each variant's seconds per
+/// item.
+slice_plan plan_slices(std::vector<double> item_seconds, const workload& work);
+
+/// How many rounds make a block, if a slice or run takes that long.
+int rounds_for(double seconds);
 
 /// How many workers may live at once, given the memory that one holds.
 std::size_t most_live_workers(std::uint64_t worker_bytes, std::uint64_t available_bytes,

@@ -115,6 +115,8 @@ results::summary search_stages::race(const std::vector<variant>& variants, const
   run_options options = options_;
   options.out = last_folder();
   options.resume = true;
+  // Only the last stage is reported.
+  options.confirms = plan.keeps_all;
   options.budget_seconds = plan.race_seconds;
   options.build.layouts = plan.layouts;
   if (!results::is_run_folder(options.out) || results::load_run(options.out).is_partial) {

@@ -1,5 +1,6 @@
 #include "matrix/system/orphans.hpp"
 
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ namespace {
 /// It runs in a forked copy of a process that may have threads, so it allocates nothing.
 [[noreturn]] void watch(int socket) {
   ::setsid();
+  // `killall -9 flagrace` must not take the guard too.
+  ::prctl(PR_SET_NAME, "race-guard");
   ::dup2(socket, 0);
   if (::close_range(1, ~0U, 0) != 0) {
     for (int descriptor = 1; descriptor < 1024; ++descriptor) ::close(descriptor);
@@ -33,8 +36,9 @@ namespace {
     }
     return is_any_left;
   };
-  // Ninja needs a signal that it can catch, to end its compilers.
+  // Ninja needs a signal that it can catch, to end its compilers. A paused group must wake for it.
   signal_all(SIGTERM);
+  signal_all(SIGCONT);
   for (int tries = 0; tries < 50 && signal_all(0); ++tries) ::usleep(10'000);
   signal_all(SIGKILL);
   ::_exit(0);

@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 // After `kill -9` no destructor of ours runs. A small guard process then ends the process groups
-// that we had started, grandchildren included.
+// that we had started, grandchildren and paused ones included.
 namespace flagrace::matrix {
 
 void guard_process_group(pid_t group);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -14,6 +13,7 @@
 #include <cstring>
 
 #include "matrix/system/orphans.hpp"
+#include "matrix/system/process_tree.hpp"
 #include "matrix/system/signals.hpp"
 #include "support/error.hpp"
 
@@ -44,12 +44,7 @@ struct launch {
   for (std::size_t i = 0; i < plan.descriptors.size(); ++i) {
     is_ready = is_ready && ::dup2(plan.descriptors[i].get(), static_cast<int>(i)) >= 0;
   }
-  if (plan.what.cpu) {
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    CPU_SET(static_cast<std::size_t>(*plan.what.cpu), &cpus);
-    is_ready = is_ready && ::sched_setaffinity(0, sizeof cpus, &cpus) == 0;
-  }
+  if (plan.what.cpu) is_ready = is_ready && pin_task(0, *plan.what.cpu);
   if (is_ready) ::execve(plan.path, plan.arguments, plan.environment);
   plan.failure = errno;
   ::_exit(127);
@@ -82,6 +77,10 @@ std::string exit_status::describe() const {
                                          : "";
   return fmt::format("was killed by SIG{}{}", name != nullptr ? name : std::to_string(signal),
                      hint);
+}
+
+std::string last_words(const std::string& output) {
+  return output.substr(output.size() - std::min(output.size(), std::size_t{64} << 10));
 }
 
 std::string describe_timeout(double seconds) {
@@ -134,6 +133,7 @@ exit_status child_process::stop() {
   if (status_) return *status_;
   if (!ends_within(0)) {
     ::kill(-id_, SIGTERM);
+    ::kill(-id_, SIGCONT);
     ends_within(2);
   }
   // The leader is not yet reaped, so its number cannot have passed to another group.

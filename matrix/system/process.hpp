@@ -94,6 +94,9 @@ struct program_result {
 program_result run_program(const program& what,
                            const std::function<void(std::string_view)>& on_output = {});
 
+/// The end of what a program printed: enough for a log.
+std::string last_words(const std::string& output);
+
 /// What to say of a process that passed its time limit, or its limit of output.
 std::string describe_timeout(double seconds);
 std::string describe_flood();

@@ -61,19 +61,21 @@ std::uint64_t suspensions() {
   return suspension_count;
 }
 
-bool deadline::wait(std::span<pollfd> files) {
+bool deadline::wait(std::span<pollfd> files, double at_most_seconds) {
   constexpr double tick_seconds = 0.1;
   constexpr double overslept_seconds = 2;
   while (!is_limited_ || left_seconds_ > 0) {
     throw_if_interrupted();
-    const double asked = is_limited_ ? std::min(tick_seconds, left_seconds_) : tick_seconds;
+    const double asked = std::min({tick_seconds, at_most_seconds, is_limited_ ? left_seconds_ : 1});
+    const timespec span{0, static_cast<long>(std::ceil(asked * 1e9))};
     const double start = now_seconds();
-    const int ready = ::poll(files.data(), files.size(), static_cast<int>(std::ceil(asked * 1e3)));
+    const int ready = ::ppoll(files.data(), files.size(), &span, nullptr);
     const double waited = now_seconds() - start;
     // A frozen container or a paused virtual machine sends no signal: we only wake up late.
     if (waited > overslept_seconds) ++suspension_count;
     left_seconds_ -= std::min(waited, 2 * tick_seconds);
-    if (ready > 0) return true;
+    at_most_seconds -= waited;
+    if (ready > 0 || at_most_seconds <= 0) return true;
   }
   return false;
 }

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <span>
@@ -32,8 +33,9 @@ class deadline {
   /// Zero means no limit.
   explicit deadline(double seconds) : is_limited_(seconds > 0), left_seconds_(seconds) {}
 
-  /// Waits until one of the files is ready. Returns false if the time is up.
-  bool wait(std::span<pollfd> files);
+  /// Waits until one of the files is ready, or for `at_most_seconds`. Returns false if the time is
+  /// up.
+  bool wait(std::span<pollfd> files, double at_most_seconds = INFINITY);
 
  private:
   bool is_limited_;

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "matrix/system/machine.hpp"
+#include "matrix/system/process_tree.hpp"
 #include "matrix/system/signals.hpp"
 
 namespace flagrace::matrix {
@@ -120,11 +121,8 @@ std::optional<double> timing_cpu::measure_peak_gflops() const {
 #ifdef __x86_64__
   if (!contains(cpu_features(), "fma")) return std::nullopt;
   cpu_set_t before;
-  cpu_set_t pinned;
-  CPU_ZERO(&pinned);
-  CPU_SET(static_cast<std::size_t>(number_), &pinned);
   ::sched_getaffinity(0, sizeof before, &before);
-  ::sched_setaffinity(0, sizeof pinned, &pinned);
+  pin_task(0, number_);
   double peak = 0;
   const bool has_avx512 = contains(cpu_features(), "avx512f");
   for (int i = 0; i < 150; ++i) peak = std::max(peak, fma_gflops(has_avx512 && i % 2 == 0));

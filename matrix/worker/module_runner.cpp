@@ -3,6 +3,22 @@
 #include <sys/mman.h>
 
 namespace flagrace::matrix {
+namespace {
+
+program worker_for(const module_launch& launch) {
+  program worker{{worker_path(), "module", launch.module}, launch.directory, launch.environment};
+  std::error_code absent;
+  const fs::path library =
+      fs::read_symlink(launch.module.parent_path() / newer_library_link, absent);
+  if (!absent) {
+    const auto preload =
+        worker.environment.try_emplace("LD_PRELOAD", environment_value("LD_PRELOAD")).first;
+    preload->second += ' ' + library.string();
+  }
+  return worker;
+}
+
+}  // namespace
 
 shared_input::shared_input(std::string_view bytes)
     : file_(::memfd_create("flagrace-input", MFD_CLOEXEC)) {
@@ -10,7 +26,7 @@ shared_input::shared_input(std::string_view bytes)
 }
 
 module_runner::module_runner(const module_launch& launch)
-    : worker_({{"module", launch.module}, launch.directory, launch.environment}, launch.options,
+    : worker_(worker_for(launch), launch.options,
               launch.input != nullptr ? launch.input->descriptor() : -1),
       cold_cache_(launch.cold_cache) {}
 

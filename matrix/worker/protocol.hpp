@@ -21,7 +21,8 @@
 
 namespace flagrace::matrix::protocol {
 
-/// Where the worker finds the socket, and the input to map.
+/// Where the worker finds the socket, and the input to map. A program that is timed has its
+/// report file in place of the input.
 inline constexpr int channel_descriptor = 3;
 inline constexpr int input_descriptor = 4;
 
@@ -39,6 +40,22 @@ struct numbers {
   std::optional<double> working_set_bytes;
   std::optional<double> dedicated_bytes;
   std::optional<double> shared_bytes;
+};
+
+/// What the worker tells of a program that it ran.
+struct usage {
+  /// On the monotonic clock, in seconds.
+  double start = 0;
+  double end = 0;
+  int process = 0;
+  int code = 0;
+  int signal = 0;
+  /// Of it and its descendants, and the memory of the largest of them.
+  double cpu_ns = 0;
+  double peak_bytes = 0;
+  /// Of its first thread alone.
+  double main_thread_ns = 0;
+  double waited_ns = 0;
 };
 
 template <class Value>

@@ -14,18 +14,6 @@
 
 namespace flagrace::matrix {
 
-namespace {
-
-/// The wait covers the untimed parts of a request too, so it counts only as far as the timer's own
-/// two clocks differ. Time that the work spent asleep is no wait, and stays in.
-std::optional<double> preempted_ns(const protocol::numbers& reading) {
-  if (!reading.waited_ns || !reading.real_ns || !reading.cpu_ns) return std::nullopt;
-  const double ns = std::min(*reading.waited_ns, *reading.real_ns - *reading.cpu_ns);
-  return ns > 0 ? std::optional(ns) : std::nullopt;
-}
-
-}  // namespace
-
 worker_process::worker_process(program what, const runner_options& options, int input)
     : timeout_seconds_(options.timeout_seconds) {
   int ends[2];
@@ -34,7 +22,6 @@ worker_process::worker_process(program what, const runner_options& options, int 
   }
   channel_ = unique_fd(ends[0]);
   const unique_fd far_end(ends[1]);
-  what.arguments.insert(what.arguments.begin(), worker_path());
   what.arguments.insert(what.arguments.begin(), options.launcher.begin(), options.launcher.end());
   what.cpu = options.cpu;
   std::vector<int> descriptors = {output_.child_end(), output_.child_end(), far_end.get()};
@@ -80,7 +67,7 @@ readings worker_process::ask_for_readings(const std::string& request, const slic
                      .real_ns = each.real_ns,
                      .cpu_ns = each.cpu_ns,
                      .gpu_ns = each.gpu_ns,
-                     .preempted_ns = preempted_ns(each),
+                     .preempted_ns = preempted_ns(each.waited_ns, each.real_ns, each.cpu_ns),
                      .is_throttled = each.is_throttled,
                      .memory = {each.working_set_bytes, each.dedicated_bytes, each.shared_bytes}});
     }
@@ -112,9 +99,7 @@ void worker_process::fail(const std::string& reason, results::status outcome) {
   // A batch system signals the whole job: the worker's end is then no fault of the variant's.
   throw_if_interrupted();
   output_.drain();
-  constexpr std::size_t kept_bytes = std::size_t{64} << 10;
-  const std::string& text = output_.text();
-  const std::string log = text.substr(text.size() - std::min(text.size(), kept_bytes));
+  const std::string log = last_words(output_.text());
   throw variant_fault(reason, outcome == results::status::failed ? log + reason + '\n' : "",
                       outcome);
 }

@@ -9,7 +9,8 @@ namespace flagrace::matrix {
 /// Our end of one worker. Whatever goes wrong with it is thrown as a variant_fault with its log.
 class worker_process {
  public:
-  /// `what` holds the worker's own arguments. `input` is a descriptor for it to map, or negative.
+  /// `what` is flagrace-worker, or a user's program with our harness. `input` is a descriptor to
+  /// hand it, or negative.
   worker_process(program what, const runner_options& options, int input = -1);
 
   /// Sends a request, and returns the replies up to `done`, less the facts.
@@ -17,6 +18,7 @@ class worker_process {
   /// The same for a request over a slice whose replies are readings.
   readings ask_for_readings(const std::string& request, const slice& range = {});
 
+  pid_t id() const { return child_->id(); }
   const text_map& facts() const { return facts_; }
   std::uint64_t resident_bytes() const;
   /// Closes the channel, and waits for the worker to end by itself.

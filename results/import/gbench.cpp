@@ -152,15 +152,18 @@ void add_runs(const family& benchmark, imported_file& into) {
 
 }  // namespace
 
+bool is_ranked_by_real_time(const std::string& name) {
+  return contains(name, "/manual_time") || contains(name, "/real_time") ||
+         contains(name, "/threads:");
+}
+
 void add_gbench_rows(std::vector<gbench_row> rows, imported_file& into) {
   mark_statistics(rows);
   for (const family& benchmark : families_of(rows, into)) {
     const std::string& name = benchmark.workload;
     into.add_workload({.name = name,
                        .item_unit = "iteration",
-                       .is_real_time_only = contains(name, "/manual_time") ||
-                                            contains(name, "/real_time") ||
-                                            contains(name, "/threads:")});
+                       .is_real_time_only = is_ranked_by_real_time(name)});
     if (benchmark.runs.empty()) {
       add_statistics(benchmark, into);
     } else {

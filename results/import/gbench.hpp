@@ -28,6 +28,9 @@ struct gbench_row {
   std::string reason;
 };
 
+/// Whether a benchmark's name shows threads, or that it asks for real or manual time.
+bool is_ranked_by_real_time(const std::string& name);
+
 /// Adds the rows of one run of a benchmark program.
 void add_gbench_rows(std::vector<gbench_row> rows, imported_file& into);
 

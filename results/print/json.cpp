@@ -19,6 +19,8 @@ json value_of(const spread& values);
 json value_of(const ratio& speedup);
 json value_of(const frame_times& frames);
 json value_of(const layer_share& layer);
+json value_of(const method_record& it);
+json value_of(const confirmation_record& it);
 
 template <class Value>
 json or_null(const std::optional<Value>& value) {
@@ -53,6 +55,23 @@ json value_of(const frame_times& frames) {
 }
 
 json value_of(const layer_share& layer) { return {{"holds", layer.holds}, {"share", layer.share}}; }
+
+json value_of(const method_record& it) {
+  return {{"name", value_of(name_of(it.method))},
+          {"reason", it.reason},
+          {"pinned", it.is_pinned},
+          {"turn_seconds", it.method == race_method::turns ? json(it.turn_seconds) : json()}};
+}
+
+json value_of(const confirmation_record& it) {
+  return {{"outcome", value_of(name_of(it.outcome))},
+          {"variant", it.variant},
+          {"baseline", it.baseline},
+          {"speedup", value_of(ratio{it.speedup, it.low, it.high})},
+          {"runs", it.runs},
+          {"method", value_of(name_of(it.method))},
+          {"raced_speedup", it.raced_speedup}};
+}
 
 json row_of(const summary& results, const row& it) {
   const variant_info& variant = results.variant(it.variant);
@@ -109,6 +128,8 @@ json contest_of(const contest& where) {
           {"baseline", value_of(where.baseline)},
           {"replaced_baseline", value_of(where.replaced_baseline)},
           {"paired", where.is_paired},
+          {"method", or_null(where.method)},
+          {"confirmation", or_null(where.confirmation)},
           {"leaders", where.leaders},
           {"settled", where.is_settled},
           {"seconds_to_settle", or_null(where.seconds_to_settle)},

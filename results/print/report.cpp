@@ -67,6 +67,24 @@ class gathering {
   std::vector<entry> entries_;
 };
 
+std::string method_text(const method_record& it) {
+  const std::string turns =
+      it.method == race_method::turns ? fmt::format(" of {:.0f} ms", 1e3 * it.turn_seconds) : "";
+  return fmt::format("{}{} on {}: {}", name_of(it.method), turns,
+                     it.is_pinned ? "one CPU" : "any CPU", it.reason);
+}
+
+std::string confirmation_text(const confirmation_record& it) {
+  const char* meaning = it.outcome == agreement::contradicted ? ", and that race is left out"
+                        : it.outcome == agreement::inconclusive
+                            ? ", which so few runs neither show nor rule out"
+                            : "";
+  return fmt::format(R"(alone, "{}" ran at {} the speed of "{}", in {} of each; {} gave {}{})",
+                     it.variant, gain_text({it.speedup, it.low, it.high}), it.baseline,
+                     counted(static_cast<std::size_t>(it.runs), "run"), name_of(it.method),
+                     ratio_text({it.raced_speedup}), meaning);
+}
+
 bool belongs_to(const note_record& note, const contest& where) {
   return note.workload == where.workload && (note.machine.empty() || note.machine == where.machine);
 }
@@ -148,6 +166,11 @@ void add_remarks(document& to, const summary& results, const contest& where) {
   facts list;
   remarks.add_to(list, rows.size());
   twins.add_to(list, rows.size());
+  if (where.method) list.lines.emplace_back("method", method_text(*where.method));
+  if (where.confirmation) {
+    list.lines.emplace_back(name_of(where.confirmation->outcome),
+                            confirmation_text(*where.confirmation));
+  }
   // With one contest, the closing sentence says this.
   if (where.seconds_to_settle && results.contests.size() > 1) {
     list.lines.emplace_back(

@@ -15,7 +15,8 @@ void add_context(document& to, const summary& results);
 /// The workload's name, with the machine's if there are several.
 std::string title_of(const summary& results, const contest& where);
 
-/// Variants that are not `ok`, unchecked ones, identical ones, and the contest's notes.
+/// Variants that are not `ok`, unchecked ones, identical ones; the method, the confirmation and the
+/// contest's notes.
 void add_remarks(document& to, const summary& results, const contest& where);
 
 /// The rows of the deciding timer that have times, fastest first.

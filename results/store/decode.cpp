@@ -62,6 +62,10 @@ Enum read_enum(std::string_view text, std::string_view name) {
     throw unknown_pass();
   } else if constexpr (std::is_same_v<Enum, status>) {
     if (const auto known = status_named(text)) return *known;
+  } else if constexpr (std::is_same_v<Enum, race_method>) {
+    if (const auto known = method_named(text)) return *known;
+  } else if constexpr (std::is_same_v<Enum, agreement>) {
+    if (const auto known = agreement_named(text)) return *known;
   } else {
     if (const auto known = metric_named(text)) return *known;
   }

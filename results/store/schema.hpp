@@ -18,7 +18,7 @@ namespace flagrace::results {
 
 /// The `type` of each alternative of `record`, in order.
 inline constexpr std::array<std::string_view, std::variant_size_v<record>> record_types{
-    "build", "check", "sample", "block_end", "frames", "note", "run_end"};
+    "build", "check", "sample", "block_end", "frames", "note", "run_end", "method", "confirmation"};
 
 /// Follows the lines that were copied from a shard: its first `bytes` are now in samples.jsonl.
 struct merge_mark {
@@ -107,6 +107,33 @@ void describe(auto& field, is<block_end_record> auto& it) {
   field.required("block", it.block);
   field("seconds", it.seconds);
   field("time", it.time);
+  field("method", it.method);
+}
+
+void describe(auto& field, is<method_record> auto& it) {
+  field.required("workload", it.workload);
+  field("machine", it.machine);
+  field.required("method", it.method);
+  field("reason", it.reason);
+  field.required("serial", it.is_serial);
+  field.required("pinned", it.is_pinned);
+  field("turn_seconds", it.turn_seconds);
+  field("rounds", it.rounds);
+  field("most_entrants", it.most_entrants);
+}
+
+void describe(auto& field, is<confirmation_record> auto& it) {
+  field.required("workload", it.workload);
+  field("machine", it.machine);
+  field.required("variant", it.variant);
+  field.required("baseline", it.baseline);
+  field.required("outcome", it.outcome);
+  field("method", it.method);
+  field("raced_speedup", it.raced_speedup);
+  field.required("speedup", it.speedup);
+  field("low", it.low);
+  field("high", it.high);
+  field("runs", it.runs);
 }
 
 void describe(auto& field, is<frames_record> auto& it) {

@@ -15,6 +15,7 @@
 namespace flagrace::testing {
 namespace {
 
+/// A manual time makes short calls agree with plain ones, however busy the machine is.
 constexpr const char* benchmarks = R"(
 #include <benchmark/benchmark.h>
 #include <unistd.h>
@@ -24,14 +25,17 @@ void work(benchmark::State& state, void (*mishap)()) {
   for (auto _ : state) {
     benchmark::ClobberMemory();
     if (BROKEN) mishap();
+    state.SetIterationTime(1e-4 + 1e-9 * (getpid() % 16));
   }
 }
-BENCHMARK_CAPTURE(work, fine, [] {});
-BENCHMARK_CAPTURE(work, crashes, [] { std::raise(SIGSEGV); });
-BENCHMARK_CAPTURE(work, is_killed, [] { std::raise(SIGKILL); });
-BENCHMARK_CAPTURE(work, floods, [] { for (;;) std::printf("%9999d", 1); });
-BENCHMARK_CAPTURE(work, hangs, [] { std::signal(SIGTERM, SIG_IGN); for (;;) pause(); });
+BENCHMARK_CAPTURE(work, fine, [] {})->UseManualTime();
+BENCHMARK_CAPTURE(work, crashes, [] { std::raise(SIGSEGV); })->UseManualTime();
+BENCHMARK_CAPTURE(work, is_killed, [] { std::raise(SIGKILL); })->UseManualTime();
+BENCHMARK_CAPTURE(work, floods, [] { for (;;) std::fprintf(stderr, "%9999d", 1); })->UseManualTime();
+BENCHMARK_CAPTURE(work, hangs, [] { std::signal(SIGTERM, SIG_IGN); for (;;) pause(); })->UseManualTime();
 )";
+
+const std::string manual = "/manual_time";
 
 class faults : public ::testing::Test {
  protected:
@@ -88,13 +92,13 @@ TEST_F(faults, a_crash_a_kill_a_flood_and_a_hang_each_cost_one_variant_on_one_wo
                                                        {"work/floods", "flooded"},
                                                        {"work/hangs", "timed out"}};
   for (const auto& [workload, reason] : cases) {
-    const results::row row = row_of(tables, "g++ -O1 -DBROKEN=1", workload);
+    const results::row row = row_of(tables, "g++ -O1 -DBROKEN=1", workload + manual);
     EXPECT_EQ(row.outcome, results::status::failed);
     EXPECT_TRUE(has(row.reason, reason));
     EXPECT_LT(fs::file_size(folder / "r" / row.log), 100'000U);
-    EXPECT_GT(row_of(tables, "g++ -O1 -DBROKEN=0", workload).blocks, 0U);
+    EXPECT_GT(row_of(tables, "g++ -O1 -DBROKEN=0", workload + manual).blocks, 0U);
   }
-  EXPECT_GT(row_of(tables, "g++ -O1 -DBROKEN=1", "work/fine").blocks, 0U);
+  EXPECT_GT(row_of(tables, "g++ -O1 -DBROKEN=1", "work/fine" + manual).blocks, 0U);
   EXPECT_EQ(survivors(), 0U);
 }
 

@@ -108,8 +108,8 @@ TEST(slow_search, gates_candidates_times_no_code_twice_survives_a_kill_and_confi
   const outcome result = run_flagrace({"search", "--resume", "--out", "r"}, folder.path());
   ASSERT_TRUE(exits_with(0, result));
   EXPECT_EQ(read_file(folder / "r/stages/01/samples.jsonl"), first_stage);
-  for (const char* part : {"Ship \"g++ -O2 -DPAYS\"", "2.000x", "dropped -march=native",
-                           "-DCRASHES: the worker was killed"}) {
+  for (const char* part :
+       {"Ship \"g++ -O2 -DPAYS\"", "2.000x", "dropped -march=native", "-DCRASHES: was killed"}) {
     EXPECT_TRUE(has(result.out, part));
   }
   EXPECT_FALSE(has(first_stage, "-DINERT"));

@@ -4,4 +4,5 @@ flagrace_test(matrix
     file_test.cpp
     race_test.cpp
     system_test.cpp
+    turns_test.cpp
   LIBRARIES flagrace_matrix)

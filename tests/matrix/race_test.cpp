@@ -6,6 +6,8 @@
 
 #include "matrix/race/schedule.hpp"
 #include "matrix/system/signals.hpp"
+#include "results/pairing.hpp"
+#include "results/print/printers.hpp"
 #include "results/summary.hpp"
 #include "tests/testing.hpp"
 
@@ -25,7 +27,7 @@ class simulated_race : public ::testing::Test, public subject {
     ~simulated_runner() override { --race_.alive; }
 
     readings time(const slice& range) override {
-      race_.on_slice(name_);
+      race_.on_slice(name_, range);
       const double ns =
           race_.item_ns[name_] * (1 + 0.001 * std::normal_distribution()(race_.random));
       const double waited = race_.waited_ns[name_];
@@ -65,6 +67,7 @@ class simulated_race : public ::testing::Test, public subject {
     for (const variant& each : info.variants)
       store.add_check({.workload = "w", .variant = each.name});
     race_context context{*this, info.variants, info.rules, {}, store, report, std::mt19937_64(1)};
+    context.confirms = confirms;
     race_workloads(context, {work}, budget_seconds);
     return results::summarize(results::load_run(folder.path()));
   }
@@ -85,8 +88,10 @@ class simulated_race : public ::testing::Test, public subject {
 
   scratch_folder folder;
   results::run_info info;
-  workload work{.info = {.name = "w", .main_timer = "total"}, .is_whole_run = true};
-  std::function<void(const std::string&)> on_slice = [](const std::string&) {};
+  workload work{.info = {.name = "w", .main_timer = "total"}};
+  std::function<void(const std::string&, const slice&)> on_slice = [](const std::string&,
+                                                                      const slice&) {};
+  bool confirms = false;
   std::map<std::string, double> item_ns;
   std::map<std::string, double> waited_ns;
   std::map<std::string, int> starts;
@@ -115,8 +120,10 @@ TEST_F(simulated_race, five_hundred_variants_race_with_few_workers_alive) {
   const results::summary tables = race();
   EXPECT_LE(most_alive, 32);
   EXPECT_EQ(tables.contests.at(0).leaders, strings{"v321"});
-  for (const results::row& row : tables.rows)
-    EXPECT_GE(row.blocks, results::minimum_blocks) << row.variant;
+  for (const results::row& row : tables.rows) {
+    if (row.variant == "v0") continue;
+    EXPECT_EQ(results::look_after(row.blocks - 1), row.blocks) << row.variant << " is off a look";
+  }
 }
 
 TEST_F(simulated_race, the_minimum_is_taken_past_the_budget_and_the_tables_say_so) {
@@ -131,7 +138,7 @@ TEST_F(simulated_race, a_baseline_that_fails_midway_is_replaced) {
   enter("a", 100);
   enter("b", 100);
   enter("c", 50);
-  on_slice = [&](const std::string& name) {
+  on_slice = [&](const std::string& name, const slice& /*range*/) {
     if (name == "a" && starts[name] > 4) throw variant_fault("it crashed", "its last words");
   };
   const results::summary tables = race();
@@ -145,7 +152,7 @@ TEST_F(simulated_race, a_suspend_costs_the_block_that_it_fell_in) {
   handle_signals();
   enter("a", 100);
   enter("b", 50);
-  on_slice = [&](const std::string& name) {
+  on_slice = [&](const std::string& name, const slice& /*range*/) {
     if (name != "b") return;
     item_ns[name] = starts[name] == 4 ? 1e12 : 50;
     if (starts[name] == 4) std::raise(SIGCONT);
@@ -157,7 +164,6 @@ TEST_F(simulated_race, a_suspend_costs_the_block_that_it_fell_in) {
 }
 
 TEST_F(simulated_race, waiting_for_the_cpu_is_in_the_times_and_not_in_the_speedups) {
-  work.is_whole_run = false;
   work.granule = 2'000'000'000;
   enter("a", 8);
   enter("b", 1);
@@ -189,6 +195,48 @@ TEST_F(simulated_race, blocks_are_spread_over_every_layout) {
   std::set<int> layouts;
   for (const results::sample_record& sample : stored_samples()) layouts.insert(sample.layout);
   EXPECT_EQ(layouts.size(), 12U);
+}
+
+TEST_F(simulated_race, a_gain_is_confirmed_alone_once_and_those_runs_enter_no_table) {
+  confirms = true;
+  enter("a", 100);
+  enter("b", 50);
+  race();
+  const int starts_before = starts["b"];
+  const results::summary tables = race();
+  EXPECT_EQ(starts["b"], starts_before + 1) << "resumed, it only sizes its slices";
+  const results::confirmation_record alone = tables.contests.at(0).confirmation.value();
+  EXPECT_EQ(alone.outcome, results::agreement::confirmed);
+  EXPECT_EQ(alone.variant, "b");
+  EXPECT_NEAR(alone.speedup, 2, 0.02);
+  EXPECT_EQ(tables.rows.at(1).samples, 6 * tables.rows[1].blocks);
+  EXPECT_TRUE(has(results::print_console(tables), R"(alone, "b" ran at)"));
+}
+
+TEST_F(simulated_race, nothing_is_confirmed_where_nothing_gains) {
+  confirms = true;
+  enter("a", 100);
+  enter("b", 200);
+  EXPECT_FALSE(race().contests.at(0).confirmation.has_value());
+}
+
+TEST_F(simulated_race, a_gain_that_vanishes_alone_is_raced_again_in_whole_runs) {
+  confirms = true;
+  enter("a", 100);
+  enter("b", 0);
+  on_slice = [&](const std::string& /*name*/, const slice& /*range*/) {
+    item_ns["b"] = alive > 1 ? 50 : 125;
+  };
+  race();
+  const results::summary tables = race();
+  const results::contest& where = tables.contests.at(0);
+  EXPECT_EQ(where.confirmation.value().outcome, results::agreement::contradicted);
+  EXPECT_NEAR(where.confirmation.value().raced_speedup, 2, 0.02);
+  EXPECT_EQ(where.method.value().method, results::race_method::whole_runs);
+  EXPECT_TRUE(has(where.method.value().reason, "contradicted"));
+  EXPECT_EQ(where.leaders, strings{"a"});
+  EXPECT_NEAR(tables.rows.at(1).speedup.value().value, 0.8, 0.01);
+  EXPECT_GT(tables.rows[1].real_ns.value().min, 120) << "no sample of the first race is left";
 }
 
 TEST(slice_plan, fits_items_of_two_nanoseconds_and_of_a_second) {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/projects/project.hpp"
 
 namespace flagrace::testing {
@@ -131,6 +133,44 @@ common_flags = '''-Iinc "-DTEXT=\"a, b; \$c > 'd'\""''')",
   EXPECT_TRUE(has(resumed.err, "the sources changed"));
   ASSERT_TRUE(exits_with(0, user.run({"--filter", "^f"})));
   EXPECT_NEAR(mean_ns(user.row("g++ -O1")), 5000, 1);
+}
+
+/// It stands in for a release build of Google Benchmark 1.9.3 or later, in two respects.
+constexpr const char* look_alike = R"code(
+#include <sys/personality.h>
+#include <unistd.h>
+#include <cstdio>
+#include <string>
+void MaybeReenterWithoutASLR(char** argv) {
+  if ((personality(0xffffffff) & ADDR_NO_RANDOMIZE) != 0) return;
+  personality(ADDR_NO_RANDOMIZE);
+  execv(argv[0], argv);
+}
+int main(int argc, char** argv) {
+  MaybeReenterWithoutASLR(argv);
+  std::string all, out;
+  for (int i = 1; i < argc; ++i) {
+    all += argv[i];
+    if (std::string(argv[i]).rfind("--benchmark_out=", 0) == 0) out = argv[i] + 16;
+  }
+  const auto has = [&](const char* part) { return all.find(part) != all.npos; };
+  if (has("list_tests")) return has("no benchmark") ? 0 : std::puts("sane/iterations:1\nmad") < 0;
+  std::fprintf(std::fopen("../addresses", "a"), "%p\n", static_cast<void*>(&argc));
+  std::fprintf(std::fopen(out.c_str(), "w"), R"({"context": {}, "benchmarks": [{"name": "%s",
+    "iterations": 1, "real_time": %g, "cpu_time": 100, "time_unit": "ns"}]})",
+    has("mad") ? "mad" : "sane/iterations:1", has("mad") ? 1177e9 : 100.0);
+})code";
+
+TEST(cmake_project, addresses_stay_random_and_an_impossible_time_is_refused) {
+  project user;
+  write_project(user, "", "", "flags = ['-O1']", look_alike);
+  ASSERT_TRUE(exits_with(0, user.run()));
+  EXPECT_EQ(user.row("g++ -O1", "sane/iterations:1").outcome, status::ok);
+  EXPECT_EQ(user.row("g++ -O1", "mad").outcome, status::failed);
+  EXPECT_TRUE(has(user.row("g++ -O1", "mad").reason, "longer than its process lived"));
+  if (read_start("/proc/sys/kernel/randomize_va_space") == "0\n") GTEST_SKIP() << "ASLR is off";
+  const strings addresses = split(read_file(user.scratch / "addresses"), "\n");
+  EXPECT_GT(std::set(addresses.begin(), addresses.end()).size(), addresses.size() * 9 / 10);
 }
 
 TEST(cmake_project, mistakes_in_the_matrix_are_refused_with_a_remedy) {

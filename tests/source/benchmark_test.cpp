@@ -1,4 +1,3 @@
-#include "matrix/race/slice_plan.hpp"
 #include "matrix/system/machine.hpp"
 #include "results/run_folder.hpp"
 #include "tests/source/user_files.hpp"
@@ -66,13 +65,22 @@ template <class S> void skip(S& state) {
 static void fault_skip(State& state) { skip(state); }
 BENCHMARK(fault_skip);
 
+static void note(const char* name, long value) {
+  if (std::getenv("NOTES") == nullptr) return;
+  const std::string file = std::string(std::getenv("NOTES")) + "/" + name;
+  std::FILE* log = std::fopen(file.c_str(), "a");
+  std::fprintf(log, "%ld\n", value);
+  std::fclose(log);
+}
 static void fixed_iterations(State& state) {
-  if (state.max_iterations > 50) std::abort();
+  static int calls = 0;
+  if (state.max_iterations != 50 || ++calls > 1) std::abort();
   spin(state);
 }
 BENCHMARK(fixed_iterations)->Iterations(50);
-BENCHMARK(spin)->Name("fixed_time")->MinTime(500)->MinWarmUpTime(500);
-BENCHMARK(spin)->Name("fixed_repeats")->Repetitions(100000)->ReportAggregatesOnly();
+static void fixed_time(State& state) { take(state, 1e6); }
+BENCHMARK(fixed_time)->MinTime(500)->UseManualTime();
+BENCHMARK(fixed_time)->Name("fixed_repeats")->Repetitions(3)->ReportAggregatesOnly()->UseManualTime();
 BENCHMARK(spin)->Name("fixed_complexity")->Arg(1)->Arg(2)->Complexity();
 static void fixed_batch(State& state) {
   while (state.KeepRunningBatch(1000)) for (int i = 0; i < 1000; ++i) benchmark::DoNotOptimize(i);
@@ -82,16 +90,12 @@ BENCHMARK(fixed_batch);
 static void note_cpus(const char* name) {
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof cpus, &cpus);
-  std::FILE* file = std::fopen((std::string(std::getenv("NOTES")) + "/" + name).c_str(), "a");
-  std::fprintf(file, "%d\n", CPU_COUNT(&cpus));
-  std::fclose(file);
+  note(name, CPU_COUNT(&cpus));
 }
 static void cpus_plain(State& state) { note_cpus("plain"); spin(state); }
 BENCHMARK(cpus_plain);
 static void cpus_threads(State& state) { note_cpus("threads"); spin(state); }
 BENCHMARK(cpus_threads)->Threads(2);
-static void cpus_manual(State& state) { note_cpus("manual"); take(state, 1); }
-BENCHMARK(cpus_manual)->UseManualTime();
 static void cpus_undeclared(State& state) {
   note_cpus("undeclared");
   for (auto _ : state) {
@@ -105,14 +109,12 @@ static void cpus_undeclared(State& state) {
 }
 BENCHMARK(cpus_undeclared);
 
-static void long_setup(State& state) { usleep(300000); spin(state); }
-BENCHMARK(long_setup);
-static void long_iteration(State& state) { for (auto _ : state) sleep(1); }
-BENCHMARK(long_iteration);
+static void long_setup(State& state) { usleep(60000); take(state, 1e5); }
+BENCHMARK(long_setup)->UseManualTime();
 static void long_pause(State& state) {
-  for (auto _ : state) { state.PauseTiming(); usleep(10000); state.ResumeTiming(); }
+  for (auto _ : state) { state.PauseTiming(); usleep(100); state.ResumeTiming(); state.SetIterationTime(1e-3); }
 }
-BENCHMARK(long_pause);
+BENCHMARK(long_pause)->UseManualTime();
 )code";
 
 constexpr const char* three_backends = R"(
@@ -131,6 +133,7 @@ defines = ["COST=10"]
 env = { FACTOR = "4" }
 [source]
 files = ["many kinds.cpp"]
+run_args = ["--benchmark_min_time=0.01"]
 )";
 
 constexpr const char* cheap = "cheap g++ -O2";
@@ -211,11 +214,14 @@ TEST(benchmark_source, is_gated_by_a_check_command_that_sees_the_variant) {
   EXPECT_EQ(row_of(tables, "scaled g++ -O2").outcome, status::wrong);
 }
 
-TEST(benchmark_source, slices_benchmarks_that_set_their_own_length) {
+TEST(benchmark_source, runs_benchmarks_that_set_their_own_length_as_written) {
   user_files user = suite();
   const auto tables = user.race({"m.toml", "--backend", "cheap", "--filter", "^fixed_"});
   ASSERT_EQ(tables.contests.size(), 6U);
-  for (const results::row& row : tables.rows) EXPECT_GT(items_per_slice(row), 50) << row.workload;
+  for (const results::row& row : tables.rows) EXPECT_EQ(row.outcome, status::ok) << row.reason;
+  EXPECT_EQ(items_per_slice(row_of(tables, cheap, "fixed_iterations/iterations:50")), 50);
+  EXPECT_GE(items_per_slice(row_of(tables, cheap, "fixed_time/min_time:500.000/manual_time")), 5e5);
+  EXPECT_NEAR(mean_ns(row_of(tables, cheap, "fixed_repeats/repeats:3/manual_time")), 1e6, 1);
   EXPECT_EQ(row_of(tables, cheap, "fixed_batch").items % 1000, 0U);
 }
 
@@ -224,36 +230,29 @@ TEST(benchmark_source, pins_only_what_runs_on_one_thread) {
   if (cpus < 2) GTEST_SKIP() << "there is only one CPU";
   const user_files user = suite();
   const scratch_folder notes;
-  matrix::program what = flagrace_program({"run", "m.toml", "--backend", "cheap", "--filter",
-                                           "^cpus_", "--budget", "10ms", "--out", notes / "run"},
-                                          user.folder());
+  matrix::program what =
+      flagrace_program({"run", "m.toml", "--backend", "cheap", "--backend", "dear", "--filter",
+                        "^cpus_", "--budget", "10ms", "--out", notes / "run"},
+                       user.folder());
   what.environment["NOTES"] = notes.path();
   ASSERT_TRUE(exits_with(0, run_flagrace(what)));
-  const auto cpus_in_race = [&](const char* name) {
-    return split(read_file(notes / name), "\n").back();
-  };
-  EXPECT_EQ(cpus_in_race("plain"), "1");
-  for (const char* name : {"threads", "manual", "undeclared"}) {
-    EXPECT_EQ(cpus_in_race(name), std::to_string(cpus)) << name;
+  EXPECT_TRUE(contains(split(read_file(notes / "plain"), "\n"), "1"));
+  for (const char* name : {"threads", "undeclared"}) {
+    for (const std::string& seen : split(read_file(notes / name), "\n")) {
+      ASSERT_EQ(seen, std::to_string(cpus)) << name;
+    }
   }
   for (const results::workload_info& work : results::read_run_info(notes / "run").workloads) {
     EXPECT_EQ(work.is_real_time_only, contains(work.name, "/")) << work.name;
   }
 }
 
-TEST(slow_benchmark_source, sizes_slices_for_long_set_ups_iterations_and_pauses) {
+TEST(benchmark_source, is_not_sliced_where_each_call_has_a_long_set_up) {
   user_files user = suite();
   const auto tables = user.race({"m.toml", "--backend", "cheap", "--filter", "^long_"});
-  EXPECT_GT(items_per_slice(row_of(tables, cheap, "long_setup")), 10'000);
-  EXPECT_EQ(items_per_slice(row_of(tables, cheap, "long_iteration")), 1);
-  EXPECT_LT(items_per_slice(row_of(tables, cheap, "long_pause")), 20);
-}
-
-TEST(slice_plan, takes_longer_and_fewer_slices_after_a_long_set_up) {
-  const matrix::slice_plan quick = matrix::plan_slices({2e-9}, {});
-  const matrix::slice_plan slow = matrix::plan_slices({2e-9}, {}, 0.5);
-  EXPECT_EQ(slow.items, 10 * quick.items);
-  EXPECT_EQ(slow.rounds, 1);
+  EXPECT_TRUE(has(tables.contests.at(0).method.value().reason, "even a short call takes"));
+  EXPECT_GE(items_per_slice(row_of(tables, cheap, "long_setup/manual_time")), 100);
+  EXPECT_LT(items_per_slice(row_of(tables, cheap, "long_pause/manual_time")), 5);
 }
 
 TEST(benchmark_source, runs_a_hand_written_main_with_files_folders_and_libraries) {
@@ -294,7 +293,8 @@ files = ["main.cpp", "src/co st.cpp"]
 include_dirs = ["in $c"]
 defines = ['WORD="a $b"']
 libraries = ["z", "benchmark"]
-run_args = ["3", "--benchmark_filter=made|dropped", "--benchmark_repetitions=1000"]
+run_args = ["3", "--benchmark_filter=made|dropped", "--benchmark_repetitions=1000",
+            "--benchmark_min_time=0.01"]
 )"}});
   const scratch_folder elsewhere;
   ASSERT_TRUE(exits_with(
@@ -303,6 +303,7 @@ run_args = ["3", "--benchmark_filter=made|dropped", "--benchmark_repetitions=100
   const auto tables = tables_of(elsewhere / "run");
   ASSERT_EQ(tables.contests.size(), 1U);
   EXPECT_NEAR(mean_ns(row_of(tables, "g++ -O2 -flto", "made/manual_time")), 3 * 5 * 5, 1e-3);
+  EXPECT_TRUE(has(tables.notes.at(0).text, "how main ends is not judged"));
 }
 
 TEST(benchmark_source, says_why_nothing_can_be_raced) {
@@ -317,8 +318,8 @@ TEST(benchmark_source, says_why_nothing_can_be_raced) {
     return row.reason;
   };
   EXPECT_TRUE(has(reason_of("broken.cpp"), "'missing' was not declared"));
-  EXPECT_TRUE(has(reason_of("unlinked.cpp"), "undefined reference to absent(int)"));
-  EXPECT_TRUE(has(reason_of("returns.cpp"), "main returned 3"));
+  EXPECT_TRUE(has(reason_of("unlinked.cpp"), "undefined reference to `absent(int)"));
+  EXPECT_TRUE(has(reason_of("returns.cpp"), "RunSpecifiedBenchmarks, it exited with status 3"));
   EXPECT_TRUE(has(user.refusal_of({"none.cpp", "--flags", "-O2"}), "no benchmark is registered"));
 }
 
@@ -340,9 +341,9 @@ TEST(benchmark_source, refuses_a_bad_table_or_selection) {
 
 TEST(benchmark_source, runs_the_example) {
   const scratch_folder out;
-  ASSERT_TRUE(
-      exits_with(0, run_flagrace({"run", source_path("examples/benchmark/matrix.toml"), "--flags",
-                                  "-O2", "--budget", "10ms", "--out", out / "run"})));
+  ASSERT_TRUE(exits_with(
+      0, run_flagrace({"run", source_path("examples/benchmark/matrix.toml"), "--flags", "-O2",
+                       "--filter", "/1024", "--budget", "10ms", "--out", out / "run"})));
   EXPECT_GT(items_per_slice(row_of(tables_of(out / "run"), "g++ -O2", "count_above_cut/1024")), 1);
 }
 
@@ -351,14 +352,14 @@ TEST(slow_benchmark_source, gets_the_lanes_of_the_backend_that_is_asked_for) {
 #include <benchmark/benchmark.h>
 #include <flagrace/lanes.hpp>
 static void width(benchmark::State& state) {
-  for (auto _ : state) state.SetIterationTime(1e-9 * flagrace::lanes::width);
+  for (auto _ : state) state.SetIterationTime(1e-6 * flagrace::lanes::width);
 }
 BENCHMARK(width)->UseManualTime();
 )code"}});
   const auto tables = user.race({"lanes.cpp", "--flags", "-O2", "--backend", "scalar", "--backend",
                                  "xsimd", "--backend", "cuda"});
-  EXPECT_NEAR(mean_ns(row_of(tables, "scalar g++ -O2")), 1, 1e-3);
-  EXPECT_NEAR(mean_ns(row_of(tables, "xsimd g++ -O2")), 4, 1e-3);
+  EXPECT_NEAR(mean_ns(row_of(tables, "scalar g++ -O2")), 1000, 1e-3);
+  EXPECT_NEAR(mean_ns(row_of(tables, "xsimd g++ -O2")), 4000, 1e-3);
   EXPECT_EQ(row_of(tables, "cuda g++ -O2").outcome, status::skipped);
 }
 
@@ -380,7 +381,9 @@ static void crash(benchmark::State&) { __builtin_trap(); }
 BENCHMARK(crash);
 BENCHMARK_MAIN();
 )code"},
-                   {"m.toml", "pgo = true\n[source]\nfiles = ['branch.cpp']\n"}});
+                   {"m.toml",
+                    "pgo = true\n[source]\nfiles = ['branch.cpp']\n"
+                    "run_args = ['--benchmark_min_time=0.01']"}});
   const scratch_folder cache;
   const std::string guided = compiler + ' ' + flags + " pgo";
   const auto code_after = [&](const char* filter) {

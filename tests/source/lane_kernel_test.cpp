@@ -184,5 +184,26 @@ TEST(lane_judge, holds_a_result_near_zero_to_its_columns_scale) {
   EXPECT_EQ(matrix::judge_lane_output(header, "", column(0), 1e-4).outcome, status::wrong);
 }
 
+TEST(lane_kernel, flushes_subnormals_where_an_executable_with_its_flags_would) {
+  user_files user({{"tiny.hpp", R"code(
+#include <flagrace/kernel.hpp>
+struct scaled {
+  static constexpr int inputs = 2, outputs = 1;
+  static void input(flagrace::input_rows& rows) { for (int i = 0; i < 64; ++i) rows.add({3e-41, 1e38}); }
+  static void compute(const flagrace::lanes::floats* in, flagrace::lanes::floats* out) { out[0] = in[0] * in[1]; }
+};
+FLAGRACE_KERNEL(scaled);
+)code"},
+                   // As GCC from 13 on, it gives a shared library no start-up code.
+                   {"newer-g++", R"sh(#!/bin/sh
+case " $* " in *" -shared "*) exec g++ "$@" -fno-fast-math ;; *) exec g++ "$@" ;; esac
+)sh"}});
+  fs::permissions(user.folder() / "newer-g++", fs::perms::owner_all);
+  const auto tables = user.race({"tiny.hpp", "--backend", "scalar", "--compiler", "./newer-g++",
+                                 "--flags", "-O2", "--flags", "-O2 -ffast-math"});
+  EXPECT_EQ(row_of(tables, "scalar ./newer-g++ -O2").outcome, status::ok);
+  EXPECT_EQ(row_of(tables, "scalar ./newer-g++ -O2 -ffast-math").outcome, status::wrong);
+}
+
 }  // namespace
 }  // namespace flagrace::testing

@@ -2,6 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include "kernels/custom/perf_gate.hpp"
+
 namespace flagrace::worker {
 namespace {
 
@@ -10,7 +12,9 @@ const std::function<void()>* current_body = nullptr;
 
 void run_slice(benchmark::State& state) {
   (*current_lead_in)();
+  tell_perf("enable\n");
   for ([[maybe_unused]] const auto& iteration : state) (*current_body)();
+  tell_perf("disable\n");
 }
 
 struct last_run : benchmark::BenchmarkReporter {

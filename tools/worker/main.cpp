@@ -1,4 +1,5 @@
-// The worker: loads one module per process, so that no linker can mix two variants' code.
+// The worker: loads one module per process, so that no linker can mix two variants' code. It
+// also stands as the parent of each run of a user's program.
 
 #include <sys/resource.h>
 
@@ -7,7 +8,6 @@
 
 #include "backends/cuda/driver.hpp"
 #include "tools/worker/channel.hpp"
-#include "tools/worker/serve_benchmarks.hpp"
 #include "tools/worker/serve_module.hpp"
 #include "tools/worker/time_command.hpp"
 
@@ -29,8 +29,7 @@ int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   if (arguments.size() == 1 && arguments[0] == "gpu") return print_gpu();
   const bool is_command = arguments.size() > 2 && arguments[0] == "command";
-  if (arguments.size() < 2 ||
-      (arguments[0] != "module" && arguments[0] != "benchmarks" && !is_command)) {
+  if (!is_command && (arguments.size() != 2 || arguments[0] != "module")) {
     std::fputs("flagrace-worker is started by flagrace, and is of no use alone\n", stderr);
     return 2;
   }
@@ -39,9 +38,6 @@ int main(int argc, char** argv) {
   ::setrlimit(RLIMIT_CORE, &none);
   if (is_command) return time_command(argv[2], argv + 3);
   try {
-    if (arguments[0] == "benchmarks") {
-      serve_benchmarks(arguments[1], {arguments.begin() + 2, arguments.end()});
-    }
     serve_module(arguments[1]);
   } catch (const std::bad_alloc&) {
     give_up("failed", "the worker ran out of memory");

@@ -2,11 +2,10 @@
 
 namespace flagrace::worker {
 
-/// Runs a command, and writes its real nanoseconds, the CPU nanoseconds of it and its children, and
-/// the peak bytes of the largest of them to `usage_file`. Returns its status as a shell would.
+/// Runs the program at `path`, and writes a protocol::usage to the channel when it has ended.
 ///
-/// Linux counts the memory that a process held before `exec` in its peak, so a command started by
-/// flagrace itself could never show less than flagrace's size.
-int time_command(const char* usage_file, char** command);
+/// flagrace cannot be the parent itself. Linux counts the memory that a process held before `exec`
+/// in its peak, and each run needs a reaper of its own, under which its orphans can be found.
+int time_command(const char* path, char** arguments);
 
 }  // namespace flagrace::worker

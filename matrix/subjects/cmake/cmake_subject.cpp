@@ -4,27 +4,19 @@
 
 #include <algorithm>
 
-#include "matrix/subjects/cmake/benchmark_program.hpp"
+#include "matrix/subjects/benchmark/benchmark_program.hpp"
 #include "matrix/subjects/cmake/configure.hpp"
 #include "matrix/subjects/cmake/injected_script.hpp"
 #include "matrix/system/words.hpp"
-#include "results/import/importers.hpp"
+#include "matrix/worker/timed_program.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 
 namespace flagrace::matrix {
 namespace {
 
-/// Google Benchmark reaches this in growing steps, which warm the benchmark up.
-constexpr double racing_seconds = 0.003;
-constexpr double training_seconds = 0.02;
-constexpr double profiling_seconds = 1;
+constexpr double listing_timeout_seconds = 600;
 constexpr double training_timeout_seconds = 3600;
-
-bool is_parallel_by_name(const std::string& name) {
-  return contains(name, "/threads:") || contains(name, "/real_time") ||
-         contains(name, "/manual_time") || contains(name, "/process_time");
-}
 
 /// CMake puts its message on the lines after the place.
 std::string explain_configure_failure(const std::string& log) {
@@ -34,35 +26,6 @@ std::string explain_configure_failure(const std::string& log) {
   return join(split(message, " \n"), " ").substr(0, 300);
 }
 
-class benchmark_runner : public runner {
- public:
-  /// `most_iterations` is the most that any run of this benchmark and variant has made.
-  benchmark_runner(benchmark_program target, benchmark_id benchmark, runner_options options,
-                   std::uint64_t& most_iterations)
-      : target_(std::move(target)),
-        benchmark_(std::move(benchmark)),
-        options_(std::move(options)),
-        most_iterations_(most_iterations) {}
-
-  readings time(const slice& /*range*/) override {
-    if (!options_.launcher.empty()) return {target_.time(benchmark_, profiling_seconds, options_)};
-    // Google Benchmark stops at the first step that takes long enough. If an early one was
-    // pre-empted, it reports the whole wait as the time of a handful of iterations.
-    results::sample_record sample = target_.time(benchmark_, racing_seconds, options_);
-    for (int retry = 0; retry < 2 && sample.items < most_iterations_ / 8; ++retry) {
-      sample = target_.time(benchmark_, racing_seconds, options_);
-    }
-    most_iterations_ = std::max(most_iterations_, sample.items);
-    return {sample};
-  }
-
- private:
-  benchmark_program target_;
-  benchmark_id benchmark_;
-  runner_options options_;
-  std::uint64_t& most_iterations_;
-};
-
 class cmake_subject : public project_subject {
  public:
   explicit cmake_subject(const build_context& context)
@@ -70,8 +33,7 @@ class cmake_subject : public project_subject {
         target_(table_.require("target").text()),
         configure_args_(table_.texts("configure_args")),
         run_args_(table_.texts("run_args")),
-        targets_(table_.texts("check_targets")),
-        scratch_(context.cache.entry("scratch", "files")) {
+        targets_(table_.texts("check_targets")) {
     if (!fs::exists(source_ / "CMakeLists.txt")) {
       table_.refuse(fmt::format("there is no CMakeLists.txt in {}", source_.string()),
                     "let `source` name the project's top folder");
@@ -92,18 +54,18 @@ class cmake_subject : public project_subject {
   std::vector<built_module> build(const std::vector<variant>& variants) override {
     std::vector<built_module> modules = project_subject::build(variants);
     for (const project_build& build : builds()) {
+      benchmark_program target = program_of(build);
       try {
-        benchmarks_of_[build.which.name] = selected_in(build);
+        for (const std::string& name : selected_in(target)) {
+          if (!contains(names_, name)) names_.push_back(name);
+          require_few_benchmarks();
+        }
+        programs_.insert_or_assign(build.which.name, std::move(target));
       } catch (const variant_fault& fault) {
         listing_faults_.emplace(build.which.name, fault);
-        continue;
-      }
-      for (const benchmark_id& each : benchmarks_of_[build.which.name]) {
-        if (!contains(names_, each.workload)) names_.push_back(each.workload);
-        require_few_benchmarks();
       }
     }
-    if (benchmarks_of_.empty()) {
+    if (programs_.empty()) {
       // The variants need a row to say why they failed.
       names_ = {target_};
     } else if (names_.empty()) {
@@ -117,15 +79,7 @@ class cmake_subject : public project_subject {
   std::vector<workload> workloads() const override {
     std::vector<workload> all;
     all.reserve(names_.size());
-    for (const std::string& name : names_) {
-      all.push_back({.info = {.name = name,
-                              .kernel = "cmake",
-                              .item_unit = "iteration",
-                              .main_timer = results::total_timer,
-                              .is_real_time_only = is_parallel_by_name(name)},
-                     .is_whole_run = true,
-                     .is_pinned = pin_.value_or(!is_parallel_by_name(name))});
-    }
+    for (const std::string& name : names_) all.push_back(workload_named(name));
     return all;
   }
 
@@ -134,28 +88,27 @@ class cmake_subject : public project_subject {
   check_result check(const workload& work, const variant& which, const runner_options& options,
                      const fs::path& /*dump*/) override {
     const project_build& build = build_of(which);
-    program_of(build).time(benchmark_of(work, which), racing_seconds, options);
+    listed_program(which).try_briefly(work, options);
     return {{.checked = passes_check_command(build, build.build_folder(), options)}};
   }
 
   std::unique_ptr<runner> start(const workload& work, const variant& which,
                                 const runner_options& options) override {
-    const benchmark_id& benchmark = benchmark_of(work, which);
-    benchmark_program target = program_of(build_of(which));
-    // One variant with threads frees all, so that they are still timed alike.
-    if (options.cpu && !pin_ && watched_.insert({work.info.name, which.name}).second &&
-        !parallel_.contains(work.info.name) &&
-        target.is_parallel(benchmark, options.timeout_seconds)) {
-      context_.report.say(work.info.name + " starts threads, so it is not pinned to one CPU");
-      parallel_.insert(work.info.name);
-    }
-    runner_options own = options;
-    if (parallel_.contains(work.info.name)) own.cpu.reset();
-    return std::make_unique<benchmark_runner>(std::move(target), benchmark, std::move(own),
-                                              most_iterations_[{work.info.name, which.name}]);
+    return listed_program(which).start(work, options);
+  }
+
+  plain_run plain_run_of(const workload& work, const variant& which, int /*layout*/,
+                         std::optional<double> seconds) override {
+    return listed_program(which).run_of(work, seconds);
   }
 
  private:
+  workload workload_named(const std::string& name) const {
+    workload work = describe_benchmark(name, "cmake", run_args_);
+    work.program->pin = pin_;
+    return work;
+  }
+
   void compile(const project_build& build, const strings& profile_flags) override {
     program step = prepare_configure(build, configure_args_, profile_flags);
     try {
@@ -184,13 +137,14 @@ class cmake_subject : public project_subject {
   }
 
   void train(const project_build& build) override {
-    const benchmark_program target = program_of(build);
-    for (const benchmark_id& benchmark : selected_in(build)) {
+    benchmark_program target = program_of(build);
+    for (const std::string& name : selected_in(target)) {
       try {
-        target.time(benchmark, training_seconds, {.timeout_seconds = training_timeout_seconds});
+        run_alone(target.run_of(workload_named(name)),
+                  {.timeout_seconds = training_timeout_seconds});
       } catch (const variant_fault& fault) {
         // The check meets it again, and then it costs that benchmark alone.
-        context_.report.detail(fmt::format("training on {}: {}", benchmark.name, fault.what()));
+        context_.report.detail(fmt::format("training on {}: {}", name, fault.what()));
       }
     }
   }
@@ -217,27 +171,29 @@ class cmake_subject : public project_subject {
   }
 
   benchmark_program program_of(const project_build& build) const {
-    program call{{programs_of(build).at(target_)}, build.source, build.which.env};
+    program call{{programs_of(build).at(target_)},
+                 build.source,
+                 build.which.env,
+                 std::nullopt,
+                 listing_timeout_seconds};
     append(call.arguments, run_args_);
-    return {std::move(call), scratch_.path()};
+    return {std::move(call), false};
   }
 
-  std::vector<benchmark_id> selected_in(const project_build& build) const {
+  strings selected_in(benchmark_program& target) const {
     const overrides& asked = context_.spec.asked;
-    std::vector<benchmark_id> benchmarks = program_of(build).list(asked.filter);
-    std::erase_if(benchmarks, [&](const benchmark_id& each) {
-      return !asked.workloads.empty() && !matches_any(asked.workloads, each.workload);
-    });
-    return benchmarks;
+    strings names;
+    for (const benchmark_id& each : target.list(asked.filter).benchmarks) {
+      if (asked.workloads.empty() || matches_any(asked.workloads, each.workload))
+        names.push_back(each.workload);
+    }
+    return names;
   }
 
-  const benchmark_id& benchmark_of(const workload& work, const variant& which) const {
+  const benchmark_program& listed_program(const variant& which) const {
     const auto fault = listing_faults_.find(which.name);
     if (fault != listing_faults_.end()) throw variant_fault(fault->second);
-    for (const benchmark_id& each : benchmarks_of_.at(build_of(which).which.name)) {
-      if (each.workload == work.info.name) return each;
-    }
-    throw variant_fault("it has no such benchmark", {}, results::status::skipped);
+    return programs_.at(build_of(which).which.name);
   }
 
   void require_few_benchmarks() const {
@@ -250,7 +206,8 @@ class cmake_subject : public project_subject {
   [[noreturn]] void refuse_empty_selection() const {
     const overrides& asked = context_.spec.asked;
     strings all;
-    for (const benchmark_id& each : program_of(builds()[0]).list(".")) all.push_back(each.workload);
+    benchmark_program target = program_of(builds()[0]);
+    for (const benchmark_id& each : target.list(".").benchmarks) all.push_back(each.workload);
     if (all.empty()) {
       table_.require("target").refuse(target_ + " lists no benchmarks",
                                       "name a Google Benchmark program, or use [command]");
@@ -268,15 +225,11 @@ class cmake_subject : public project_subject {
   strings run_args_;
   /// All that is built.
   strings targets_;
-  scratch_folder scratch_;
 
   strings names_;
-  std::map<std::string, std::vector<benchmark_id>> benchmarks_of_;
+  /// Each by variant.
+  std::map<std::string, benchmark_program> programs_;
   std::map<std::string, variant_fault> listing_faults_;
-  /// Workloads and variants that were watched for threads, and the workloads that had some.
-  std::set<std::pair<std::string, std::string>> watched_;
-  std::set<std::string> parallel_;
-  std::map<std::pair<std::string, std::string>, std::uint64_t> most_iterations_;
 };
 
 }  // namespace

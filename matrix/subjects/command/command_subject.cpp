@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "matrix/subjects/command/compare_output.hpp"
 #include "matrix/subjects/command/compiler_log.hpp"
 #include "matrix/subjects/command/printed_timers.hpp"
 #include "matrix/subjects/project/source_tree.hpp"
 #include "matrix/system/words.hpp"
+#include "matrix/worker/timed_program.hpp"
 #include "results/import/importers.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -18,52 +18,6 @@ namespace flagrace::matrix {
 namespace {
 
 constexpr double training_timeout_seconds = 3600;
-
-struct finished_run {
-  readings times;
-  std::string out;
-};
-
-/// Runs a command under the worker, which writes what it used to `usage_file`.
-finished_run run_measured(program call, const runner_options& options, const fs::path& usage_file,
-                          const printed_timers& timers) {
-  const std::string line = call.arguments.back();
-  strings arguments = options.launcher;
-  append(arguments, {worker_path(), "command", usage_file});
-  append(arguments, call.arguments);
-  call.arguments = std::move(arguments);
-  call.cpu = options.cpu;
-  call.timeout_seconds = options.timeout_seconds;
-  fs::remove(usage_file);
-  program_result result = run_program(call);
-
-  const strings usage = split(read_start(usage_file), " \n");
-  if (!result.is_success() || usage.size() != 3) {
-    // The worker, like a shell, reports a signal as a status above 128.
-    const int signal = result.status.code - 128;
-    const bool was_signalled = signal > 0 && signal < NSIG;
-    if (was_signalled) result.problem = exit_status{.signal = signal}.describe();
-    const strings complaints = split(result.err, "\n");
-    throw variant_fault(
-        (result.problem.empty() ? "it was not timed" : result.problem) +
-            (was_signalled || complaints.empty() ? "" : ": " + complaints.back().substr(0, 200)),
-        fmt::format("{}\n{}{}", line, result.out, result.err));
-  }
-  readings times = timers.read(result.out + '\n' + result.err);
-  times.insert(times.begin(), {.real_ns = parse_number(usage[0]),
-                               .cpu_ns = parse_number(usage[1]),
-                               .memory = {.working_set_bytes = parse_number(usage[2])}});
-  return {std::move(times), std::move(result.out)};
-}
-
-class command_runner : public runner {
- public:
-  explicit command_runner(std::function<finished_run()> run) : run_(std::move(run)) {}
-  readings time(const slice& /*range*/) override { return run_().times; }
-
- private:
-  std::function<finished_run()> run_;
-};
 
 class command_subject : public project_subject {
  public:
@@ -75,8 +29,7 @@ class command_subject : public project_subject {
         run_line_(table_.require("run").text()),
         checks_stdout_(table_.flag("check_stdout")),
         tolerance_{tolerance("tolerance"), tolerance("absolute_tolerance").value_or(0)},
-        timers_(table_),
-        scratch_(context.cache.entry("scratch", "files")) {
+        timers_(table_) {
     if (trim(run_line_).empty()) table_.require("run").refuse("run is empty", "give a shell line");
     if (!context.spec.asked.filter.empty()) {
       throw input_error("--filter selects among benchmarks, and [command] has none", "drop it");
@@ -88,13 +41,11 @@ class command_subject : public project_subject {
   }
 
   std::vector<workload> workloads() const override {
-    // Nothing tells whether a shell line runs threads or a pipeline, so it gets every CPU.
     return {{.info = {.name = name_,
                       .kernel = "command",
                       .item_unit = "run",
                       .main_timer = results::total_timer},
-             .is_whole_run = true,
-             .is_pinned = pin_.value_or(false)}};
+             .program = program_traits{.pin = pin_}}};
   }
 
   std::string input_hash() const override { return hash_of(to_toml(table_)); }
@@ -102,18 +53,16 @@ class command_subject : public project_subject {
   check_result check(const workload& /*work*/, const variant& which, const runner_options& options,
                      const fs::path& dump) override {
     const project_build& build = build_of(which);
-    const std::string out = run(build, options).out;
+    const std::string out = output_of(build, options);
     if (!dump.empty()) write_file(dump / "stdout.txt", out);
     results::check_record record{.checked = passes_check_command(build, build.source, options)};
     if (checks_stdout_) judge(which, timers_.without_timers(out), options, record);
     return {record};
   }
 
-  std::unique_ptr<runner> start(const workload& /*work*/, const variant& which,
-                                const runner_options& options) override {
-    const project_build& build = build_of(which);
-    return std::make_unique<command_runner>(
-        [this, &build, options] { return run(build, options); });
+  plain_run plain_run_of(const workload& /*work*/, const variant& which, int /*layout*/,
+                         std::optional<double> /*seconds*/) override {
+    return run_of(build_of(which));
   }
 
  private:
@@ -124,9 +73,30 @@ class command_subject : public project_subject {
     return given->number();
   }
 
-  finished_run run(const project_build& build, const runner_options& options) const {
-    return run_measured(shell_line(build, run_line_, build.source), options, scratch_ / "usage",
-                        timers_);
+  plain_run run_of(const project_build& build) const {
+    return {.call = shell_line(build, run_line_, build.source),
+            .description = run_line_,
+            .read = [this](const finished_run& run) { return times_of(run); }};
+  }
+
+  readings times_of(const finished_run& run) const {
+    if (!run.problem.empty()) {
+      throw variant_fault(run.problem, fmt::format("{}\n{}{}", run_line_, run.out, run.err));
+    }
+    readings times = timers_.read(run.out + '\n' + run.err);
+    times.insert(times.begin(),
+                 {.real_ns = run.real_ns,
+                  .cpu_ns = run.cpu_ns,
+                  .preempted_ns = preempted_ns(run.waited_ns, run.real_ns, run.cpu_ns),
+                  .memory = {.working_set_bytes = run.peak_bytes}});
+    return times;
+  }
+
+  /// Throws variant_fault unless the run succeeds and prints its timers.
+  std::string output_of(const project_build& build, const runner_options& options) const {
+    finished_run run = timed_program(run_of(build), options).finish();
+    times_of(run);
+    return std::move(run.out);
   }
 
   /// The output of the baseline or, if that fails, of the first variant that does not. It comes
@@ -135,7 +105,7 @@ class command_subject : public project_subject {
     for (auto build = builds().begin(); !reference_ && build != builds().end(); ++build) {
       try {
         passes_check_command(*build, build->source, options);
-        reference_ = timers_.without_timers(run(*build, options).out);
+        reference_ = timers_.without_timers(output_of(*build, options));
         reference_variant_ = build->which.name;
       } catch (const variant_fault& fault) {
         context_.report.detail(fmt::format("{}: {}", build->which.name, fault.what()));
@@ -180,7 +150,7 @@ class command_subject : public project_subject {
   }
 
   void train(const project_build& build) override {
-    run(build, {.timeout_seconds = training_timeout_seconds});
+    output_of(build, {.timeout_seconds = training_timeout_seconds});
   }
 
   build_facts inspect(const project_build& build) override {
@@ -235,7 +205,6 @@ class command_subject : public project_subject {
   bool checks_stdout_;
   output_tolerance tolerance_;
   printed_timers timers_;
-  scratch_folder scratch_;
   std::optional<std::string> reference_;
   std::string reference_variant_;
 };

@@ -38,22 +38,12 @@ strings with_absolute_paths(strings flags, const fs::path& folder) {
   return flags;
 }
 
-bool is_for_cxx_only(const std::string& flag) {
-  static const strings parts = split(
-      "-std=c++ -std=gnu++ -stdlib= rtti inlines-hidden threadsafe-statics permissive coroutines "
-      "concepts template constexpr sized-deallocation aligned-new",
-      " ");
-  return (flag.starts_with("-f") || flag.starts_with("-std")) &&
-         std::any_of(parts.begin(), parts.end(),
-                     [&](const std::string& part) { return contains(flag, part); });
-}
-
 }  // namespace
 
 toolchain::toolchain(const variant& which, const build_context& context)
     : is_clang(context.probe(which).is_clang),
       cxx_flags(with_absolute_paths(context.flags_of(which), context.spec.folder)),
-      c_flags(cxx_flags) {
+      c_flags(flags_for_c(cxx_flags)) {
   const bool is_path = contains(which.compiler, "/");
   cxx = find_program(is_path ? (context.spec.folder / which.compiler).string() : which.compiler)
             .value_or(which.compiler);
@@ -61,7 +51,6 @@ toolchain::toolchain(const variant& which, const build_context& context)
   cc = sibling_of(cxx, family, is_clang ? "clang" : "gcc");
   ar = sibling_of(cxx, family, is_clang ? "llvm-ar" : "gcc-ar");
   ranlib = sibling_of(cxx, family, is_clang ? "llvm-ranlib" : "gcc-ranlib");
-  std::erase_if(c_flags, is_for_cxx_only);
 }
 
 strings toolchain::flags_to_train(const fs::path& folder) {

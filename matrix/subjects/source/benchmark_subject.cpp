@@ -5,14 +5,15 @@
 #include "matrix/build/backends.hpp"
 #include "matrix/build/pgo.hpp"
 #include "matrix/bundle/bundle.hpp"
+#include "matrix/subjects/benchmark/benchmark_program.hpp"
 #include "matrix/subjects/check_gate.hpp"
 #include "matrix/subjects/project/toolchain.hpp"
 #include "matrix/subjects/revisions.hpp"
-#include "matrix/subjects/source/benchmark_runner.hpp"
 #include "matrix/subjects/source/selection.hpp"
 #include "matrix/subjects/source/subject.hpp"
 #include "matrix/system/words.hpp"
 #include "support/error.hpp"
+#include "support/hash.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -21,20 +22,12 @@ using results::status;
 
 constexpr const char* module_name = "benchmark";
 
-workload describe(const listed_benchmark& benchmark) {
-  return {.info = {.name = benchmark.name,
-                   .kernel = module_name,
-                   .item_unit = "iteration",
-                   .main_timer = "total",
-                   .is_real_time_only = benchmark.is_real_time_only},
-          .is_pinned = benchmark.is_pinned};
-}
+constexpr std::string_view filter_option = "--benchmark_filter=";
 
 std::string filter_of(const source_table& table, const matrix_spec& spec) {
-  constexpr std::string_view option = "--benchmark_filter=";
   std::string filter;
   for (const std::string& argument : table.run_args) {
-    if (argument.starts_with(option)) filter = argument.substr(option.size());
+    if (argument.starts_with(filter_option)) filter = argument.substr(filter_option.size());
   }
   return spec.asked.filter.empty() ? filter : spec.asked.filter;
 }
@@ -60,9 +53,8 @@ class benchmark_subject : public subject {
         requests.push_back({&which, recipe_for(which, library)});
       }
     }
-    modules_ = build_trained_modules(requests, context_,
-                                     {quote_words({input_hash(), selection_.identity()}),
-                                      [&](const training_run& run) { train(run); }});
+    compile(requests);
+    programs_.clear();
     for (std::size_t i = 0; i < requests.size(); ++i) list(*requests[i].which, modules_[i]);
     modules_.insert(modules_.end(), unbuilt.begin(), unbuilt.end());
     gather_workloads(variants);
@@ -75,7 +67,7 @@ class benchmark_subject : public subject {
 
   check_result check(const workload& work, const variant& which, const runner_options& options,
                      const fs::path& /*dump*/) override {
-    starts_threads(work, which, options.timeout_seconds);
+    programs_.at(which.name).try_briefly(work, options);
     if (table_.check_command.empty()) return {{.reason = "there is no check_command"}};
     if (current_bundle() != nullptr) return {{.reason = "a bundle does not run check_command"}};
     if (!passes_check_command(which, options)) return {{.reason = "check_command ran no tests"}};
@@ -84,11 +76,30 @@ class benchmark_subject : public subject {
 
   std::unique_ptr<runner> start(const workload& work, const variant& which,
                                 const runner_options& options) override {
-    runner_options placed = options;
-    if (starts_threads(work, which, options.timeout_seconds)) placed.cpu.reset();
-    auto worker = open(work, which, placed);
-    worker->mute();
-    return worker;
+    return programs_.at(which.name)
+        .start(work, options, module_of(modules_, which).file(options.layout));
+  }
+
+  plain_run plain_run_of(const workload& work, const variant& which, int layout,
+                         std::optional<double> seconds) override {
+    return programs_.at(which.name).run_of(work, seconds, module_of(modules_, which).file(layout));
+  }
+
+  strings notes() const override {
+    strings all;
+    if (is_cxx20_added_) {
+      all.emplace_back(
+          "the source does not compile to the compiler's default standard, so -std=c++20 was "
+          "added");
+    }
+    for (const auto& [name, each] : programs_) {
+      if (each.listing().bad_ending.empty()) continue;
+      all.push_back(
+          fmt::format("how main ends is not judged: when its benchmarks are only listed, it {}",
+                      each.listing().bad_ending));
+      break;
+    }
+    return all;
   }
 
  private:
@@ -98,27 +109,97 @@ class benchmark_subject : public subject {
   }
 
   module_recipe recipe_for(const variant& which, const backend_setup& library) const {
-    module_recipe recipe = source_recipe(table_, "benchmark_main.cpp", which, context_);
+    module_recipe recipe = source_recipe(table_, "benchmark_harness.cpp", which, context_);
     recipe.name = module_name;
-    recipe.uses_lanes = our_backend(which) != nullptr;
+    recipe.is_program = true;
+    recipe.needs_cxx20 = recipe.uses_lanes = our_backend(which) != nullptr;
     if (!recipe.uses_lanes) {
       recipe.compile_arguments.push_back("-I" + (installation_root() / "include").string());
     }
     append(recipe.compile_arguments, library.compile_arguments);
     append(recipe.compile_arguments,
            {"-include", data_path("kernels/custom/benchmark_hooks.hpp"), "-x", "c++"});
+    const bool brings_library = std::any_of(
+        table_.link_arguments.begin(), table_.link_arguments.end(),
+        [](const fs::path& each) { return each.filename().string().starts_with("libbenchmark."); });
+    append(recipe.link_arguments, brings_library ? strings{"-pthread"} : library.link_arguments);
+    recipe.link_arguments.emplace_back(
+        "-Wl,--wrap=_ZN9benchmark5State16StartKeepRunningEv,"
+        "--wrap=_ZN9benchmark5State17FinishKeepRunningEv");
     return recipe;
   }
 
-  program program_of(const variant& which) const {
-    return {table_.run_args, context_.spec.folder, which.env};
+  /// To the compiler's default standard. A source that needs C++20, and does not say so, gets it.
+  void compile(std::vector<module_request> requests) {
+    const training how{quote_words({input_hash(), selection_.identity()}),
+                       [&](const training_run& run) { train(run); }};
+    if (current_bundle() != nullptr) {
+      modules_ = build_trained_modules(requests, context_, how);
+      return;
+    }
+    build_context unwatched = context_;
+    unwatched.options.on_module = nullptr;
+    // Failures are not cached, so what was learnt from one is.
+    const std::string source = sources_identity(table_, context_.spec).substr(0, 20);
+    const fs::path mark = context_.cache.entry("standard", source) / "c++20";
+    is_cxx20_added_ = fs::exists(mark);
+    if (!is_cxx20_added_) {
+      modules_ = build_trained_modules(requests, unwatched, how);
+      is_cxx20_added_ = is_mended_by_cxx20(requests, unwatched);
+    }
+    if (is_cxx20_added_) {
+      write_file(mark, "");
+      for (module_request& each : requests) each.recipe.needs_cxx20 = true;
+      modules_ = build_trained_modules(requests, unwatched, how);
+    }
+    for (std::size_t i = 0; context_.options.on_module && i < requests.size(); ++i) {
+      context_.options.on_module(requests[i], context_, modules_[i]);
+    }
+  }
+
+  /// A build that fails either way keeps its errors as C++20, which hold no complaint about that.
+  bool is_mended_by_cxx20(const std::vector<module_request>& requests,
+                          const build_context& context) {
+    std::vector<module_request> again;
+    std::vector<built_module*> failed;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (modules_[i].record.outcome != status::failed || !contains(modules_[i].log, " -c "))
+        continue;
+      if (contains(modules_[i].record.compile_lines.at(0), " -std=")) continue;
+      again.emplace_back(requests[i]).recipe.needs_cxx20 = true;
+      failed.push_back(&modules_[i]);
+    }
+    const std::vector<built_module> rebuilt = build_modules(again, context);
+    for (std::size_t i = 0; i < rebuilt.size(); ++i) {
+      if (rebuilt[i].is_ok()) return true;
+      *failed[i] = rebuilt[i];
+    }
+    return false;
+  }
+
+  workload workload_named(const std::string& name) const {
+    workload work = describe_benchmark(name, module_name, table_.run_args);
+    work.program->has_harness = true;
+    return work;
+  }
+
+  /// The filter is ours to apply, since --filter may replace it.
+  benchmark_program program_of(const variant& which, const fs::path& file,
+                               text_map environment = {}) const {
+    environment.insert(which.env.begin(), which.env.end());
+    program call{
+        {file}, context_.spec.folder, environment, std::nullopt, context_.options.timeout_seconds};
+    append(call.arguments, table_.run_args);
+    std::erase_if(call.arguments,
+                  [](const std::string& each) { return each.starts_with(filter_option); });
+    return {std::move(call), true};
   }
 
   bool passes_check_command(const variant& which, const runner_options& options) {
     const scratch_folder scratch(context_.cache.entry("check", "commands"));
     const toolchain tools(which, context_);
     strings flags = tools.cxx_flags;
-    // The standard that the module itself was compiled to.
+    // The lane headers need it, and a line may count on it.
     const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
     if (std::none_of(flags.begin(), flags.end(), is_standard)) flags.emplace_back("-std=c++20");
     for (const std::string& define : table_.defines) flags.push_back("-D" + define);
@@ -138,27 +219,20 @@ class benchmark_subject : public subject {
     return gate_.passes(which, check, options.timeout_seconds);
   }
 
-  runner_options unpinned() const { return {.timeout_seconds = context_.options.timeout_seconds}; }
-
   void train(const training_run& run) const {
-    program what = program_of(run.which);
-    what.environment.insert(run.environment.begin(), run.environment.end());
-    for (const listed_benchmark& each : benchmark_runner(run.module, what, unpinned()).list()) {
-      if (!selection_.has(each.name)) continue;
-      run.exercise(describe(each), [&] {
-        auto worker = std::make_unique<benchmark_runner>(run.module, what, unpinned());
-        worker->choose(each);
-        worker->mute();
-        return worker;
-      });
+    benchmark_program counting = program_of(run.which, run.module, run.environment);
+    for (const benchmark_id& each : counting.list().benchmarks) {
+      if (selection_.has(each.workload)) run.run(counting.run_of(workload_named(each.workload)));
     }
   }
 
-  /// A module that cannot even be loaded has failed to build, on every workload alike.
+  /// A program that cannot even list its benchmarks has failed to build, on every workload alike.
   void list(const variant& which, built_module& module) {
     if (!module.is_ok() || !unmet_needs(module.compiler.needs).empty()) return;
     try {
-      listed_[which.name] = benchmark_runner(module.file(0), program_of(which), unpinned()).list();
+      benchmark_program built = program_of(which, module.file(0));
+      built.list();
+      programs_.emplace(which.name, std::move(built));
     } catch (const variant_fault& fault) {
       module.record.outcome = fault.outcome;
       module.record.reason = fault.what();
@@ -172,15 +246,15 @@ class benchmark_subject : public subject {
     std::set<std::string> names;
     bool has_listing = false;
     for (const variant& which : variants) {
-      if (!listed_.contains(which.name)) continue;
+      if (!programs_.contains(which.name)) continue;
       has_listing = true;
-      for (const listed_benchmark& each : listed_[which.name]) {
-        if (names.insert(each.name).second) workloads_.push_back(describe(each));
+      for (const benchmark_id& each : programs_.at(which.name).listing().benchmarks) {
+        if (names.insert(each.workload).second) workloads_.push_back(workload_named(each.workload));
       }
     }
     if (!has_listing) {
       // The tables need a workload under which to say why nothing was built.
-      workloads_ = {describe({.name = context_.spec.name})};
+      workloads_ = {workload_named(context_.spec.name)};
     } else if (workloads_.empty()) {
       throw input_error(fmt::format("{}: no benchmark is registered", table_.files[0].string()),
                         "add BENCHMARK(name); for a program with its own timing, use [command]");
@@ -191,37 +265,15 @@ class benchmark_subject : public subject {
     }
   }
 
-  std::unique_ptr<benchmark_runner> open(const workload& work, const variant& which,
-                                         const runner_options& options) {
-    for (const listed_benchmark& each : listed_[which.name]) {
-      if (each.name != work.info.name) continue;
-      auto worker = std::make_unique<benchmark_runner>(
-          module_of(modules_, which).file(options.layout), program_of(which), options);
-      worker->choose(each);
-      return worker;
-    }
-    throw variant_fault("this variant does not register the benchmark", "", status::skipped);
-  }
-
-  /// Probes each benchmark once, in its check or, in a resumed run, before its first block.
-  bool starts_threads(const workload& work, const variant& which, double timeout_seconds) {
-    const std::pair key(work.info.name, which.name);
-    if (!starts_threads_.contains(key)) {
-      starts_threads_.emplace(key,
-                              open(work, which, {.timeout_seconds = timeout_seconds})->probe());
-    }
-    return starts_threads_[key];
-  }
-
   source_table table_;
   const build_context& context_;
   name_selection selection_;
   check_gate gate_;
   std::vector<built_module> modules_;
   /// By variant.
-  std::map<std::string, std::vector<listed_benchmark>> listed_;
+  std::map<std::string, benchmark_program> programs_;
   std::vector<workload> workloads_;
-  std::map<std::pair<std::string, std::string>, bool> starts_threads_;
+  bool is_cxx20_added_ = false;
 };
 
 }  // namespace

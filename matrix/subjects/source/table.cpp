@@ -42,7 +42,7 @@ strings read_link_arguments(const matrix_spec& spec) {
     search_at_run_time(folder);
   }
   for (const std::string& library : spec.code.texts("libraries")) {
-    // The worker brings Google Benchmark, and a second copy would have a registry of its own.
+    // Google Benchmark is linked in any case, and our harness has a `main`.
     if (contains({"benchmark", "benchmark_main", "-lbenchmark", "-lbenchmark_main"}, library)) {
       continue;
     }

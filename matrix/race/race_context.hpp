@@ -1,0 +1,35 @@
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "matrix/race/recorder.hpp"
+
+namespace flagrace::matrix {
+
+/// What the contests of one run share.
+struct race_context {
+  subject& raced;
+  const std::vector<variant>& variants;
+  results::verdict_rules rules;
+  runner_options workers;
+  recorder& store;
+  progress& report;
+  std::mt19937_64 random;
+  /// How far into each input the first slice lies, from 0 to 1.
+  double start_share = 0;
+  /// Whether a gain is to be confirmed. One that only steers a search need not be.
+  bool confirms = true;
+  /// The matrix file's folder.
+  fs::path folder;
+
+  std::vector<const variant*> ok_variants(const workload& work) const {
+    std::vector<const variant*> all;
+    for (const variant& each : variants) {
+      if (store.is_ok(work, each)) all.push_back(&each);
+    }
+    return all;
+  }
+};
+
+}  // namespace flagrace::matrix

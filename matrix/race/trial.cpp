@@ -1,0 +1,269 @@
+#include "matrix/race/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "matrix/race/slice_plan.hpp"
+#include "matrix/race/slice_trial.hpp"
+#include "matrix/system/machine.hpp"
+#include "results/pairing.hpp"
+#include "results/print/numbers.hpp"
+
+namespace flagrace::matrix {
+namespace {
+
+using results::race_method;
+
+/// How long a benchmark is called for a first sight of what it does.
+constexpr double glance_seconds = 0.02;
+/// A run of fewer turns gains nothing from them.
+constexpr double fewest_turns = 3;
+/// How much longer a program may take in turns than in its slowest run alone, and how much less
+/// than in its fastest. One that works until its own clock says so gets far less done.
+constexpr double tolerated_slowing = 1.08;
+constexpr double tolerated_shortening = 1.35;
+
+/// The data that a program may have to fetch again after a rival has run. The rest is libraries.
+double own_mebibytes(const behaviour& seen) {
+  return std::max(seen.peak_bytes / (1 << 20) - 5, 0.0);
+}
+
+/// Long enough that refilling the caches, at a fraction of a millisecond for each MiB, is a small
+/// part of it. No cache holds much more than 25 MiB for one core.
+double turn_seconds_for(const behaviour& seen) {
+  return std::clamp(4e-3 * own_mebibytes(seen), 5e-3, 100e-3);
+}
+
+double cost_of(const readings& taken) {
+  return results::ranked_time(results::timing_of(taken.at(0)), results::metric::real);
+}
+
+class trial {
+ public:
+  trial(race_context& context, const workload& work)
+      : context_(context), work_(work), traits_(work.program.value()), watch_(folders()) {
+    if (!traits_.pin.value_or(false)) alone_.cpu.reset();
+  }
+
+  trial_result run() {
+    for (const variant* which : context_.ok_variants(work_)) watch_alone(*which, glance_seconds);
+    if (traits_.can_shorten && !seen_.is_parallel) {
+      const std::string objection = obstacle_to_company().empty() ? objection_to_slices() : "";
+      if (obstacle_to_company().empty() && objection.empty()) {
+        return result(race_method::slices, "short calls cost what a plain one does");
+      }
+      if (!objection.empty()) reasons_.push_back(objection);
+      for (const variant* which : context_.ok_variants(work_)) {
+        if (!result_.paces.contains(which->name)) watch_alone(*which, std::nullopt);
+      }
+    }
+    std::string obstacle = obstacle_to_company();
+    if (obstacle.empty()) obstacle = obstacle_to_pausing();
+    if (obstacle.empty()) obstacle = rehearse();
+    if (!obstacle.empty()) return result(race_method::whole_runs, obstacle);
+    return result(race_method::turns, "each run is whole, and is paused while its rivals run");
+  }
+
+ private:
+  std::vector<fs::path> folders() const {
+    std::vector<fs::path> all = {context_.folder};
+    for (const variant* which : context_.ok_variants(work_)) {
+      all.push_back(context_.raced.plain_run_of(work_, *which, 0, {}).call.directory);
+    }
+    // A folder that a variant has to itself is of no interest.
+    if (all.size() > 2 && all[1] != all[2]) all.resize(1);
+    return all;
+  }
+
+  void watch_alone(const variant& which, std::optional<double> seconds) {
+    try {
+      const plain_run what = context_.raced.plain_run_of(work_, which, 0, seconds);
+      watch_.begin();
+      timed_program running(what, alone_);
+      watch_.follow(running, INFINITY);
+      const finished_run run = running.finish();
+      const readings taken = what.read(run);
+      seen_.add(watch_.end(run));
+      for (const results::sample_record& each : taken) note_timer(each, run);
+      if (seconds && traits_.can_shorten) return;
+      result_.paces[which.name] = pace_of(run, taken);
+      alone_costs_[which.name].insert(cost_of(taken));
+    } catch (const variant_fault& fault) {
+      context_.store.add_fault(work_, which, fault);
+    }
+  }
+
+  void note_timer(const results::sample_record& printed, const finished_run& run) {
+    if (printed.timer.empty()) return;
+    if (!contains(result_.timers, printed.timer)) result_.timers.push_back(printed.timer);
+    if (printed.real_ns.value_or(0) <= std::max(run.lived_ns, run.cpu_ns) + 1e6) return;
+    context_.store.add_note(
+        work_.info.name,
+        fmt::format("the timer {} is longer than the run that prints it, so it is no time that was "
+                    "measured there: is its unit right?",
+                    printed.timer));
+  }
+
+  /// Why two variants must not be alive at once; empty if they may.
+  std::string obstacle_to_company() const {
+    if (!can_see_process_trees()) return "this kernel does not list a process's children";
+    if (seen_.uses_gpu) return "it uses a GPU, which no pause would stop";
+    if (seen_.uses_sockets) return "it opens sockets, where rivals could meet";
+    if (!seen_.shared_file.empty()) return "rivals would both write " + seen_.shared_file;
+    if (traits_.is_benchmark && seen_.is_parallel)
+      return "it has threads, and its own clock times them";
+    return {};
+  }
+
+  std::string obstacle_to_pausing() const {
+    if (traits_.has_own_clock) return "its own clock decides, and would run on in a pause";
+    if (!result_.timers.empty()) return "it prints its own times, which would include the pauses";
+    if (seen_.waits) return "it sleeps or waits for input or output, which would go on in a pause";
+    return {};
+  }
+
+  std::string objection_to_slices() {
+    slice_trial how{context_.raced, work_, watch_, alone_};
+    const bool waited = seen_.waits;
+    if (obstacle_to_pausing().empty()) how.turn_seconds = std::max(turn_seconds_for(seen_), 10e-3);
+    std::set<std::string> tried_code;
+    for (const variant* which : context_.ok_variants(work_)) {
+      const results::build_record* built = context_.store.build_of(work_.info.kernel, *which);
+      const bool has_hash = built != nullptr && !built->code_hash.empty();
+      if (has_hash && !tried_code.insert(built->code_hash).second) continue;
+      const slice_finding found = try_slices(how, *which);
+      slice_seconds_ = std::max(slice_seconds_, found.slice_seconds);
+      if (found.seen) {
+        seen_.add(*found.seen);
+        result_.paces[which->name] = found.plain;
+      }
+      if (!found.objection.empty()) return found.objection;
+      if (seen_.is_parallel) break;
+      if (seen_.waits != waited) return "a plain call waits, and short ones do not";
+    }
+    return {};
+  }
+
+  /// Finds a length of turn that leaves each variant of one block with the time that it has alone.
+  /// Returns why there is none, or nothing.
+  std::string rehearse() {
+    std::vector<const variant*> group = context_.ok_variants(work_);
+    if (group.size() < 2) return "it has no rival to take turns with";
+    double longest = 0;
+    for (const auto& [name, each] : result_.paces) longest = std::max(longest, each.timed_seconds);
+    std::string obstacle = "a run is too short to gain from turns";
+    for (turn_seconds_ = turn_seconds_for(seen_); fewest_turns * turn_seconds_ <= longest;
+         turn_seconds_ *= 4) {
+      group.resize(std::min(group.size(), most_in_turns()));
+      try {
+        const std::optional<double> change = change_by_pausing(group);
+        if (!change) return {};
+        obstacle = fmt::format("pausing changes its time by {:+.0f}%", 100 * (*change - 1));
+      } catch (const variant_fault& fault) {
+        return fmt::format("it fails when it takes turns ({})", fault.what());
+      }
+    }
+    return obstacle;
+  }
+
+  /// The factor by which a time in turns lies outside all of a variant's times alone, if by too
+  /// much.
+  std::optional<double> change_in(const variant& which, double cost) {
+    const std::set<double>& alone = alone_costs_[which.name];
+    if (alone.empty()) return INFINITY;
+    if (cost > *alone.rbegin() * tolerated_slowing) return cost / *alone.rbegin();
+    if (cost < *alone.begin() / tolerated_shortening) return cost / *alone.begin();
+    return std::nullopt;
+  }
+
+  /// The machine's own speed wanders, so a change counts only if it shows twice, and also against a
+  /// run alone straight afterwards.
+  std::optional<double> change_by_pausing(const std::vector<const variant*>& group) {
+    std::map<std::size_t, double> suspects;
+    for (std::size_t i = 0; i < group.size(); ++i) suspects[i] = 1;
+    for (int tries = 0; tries < 2 && !suspects.empty(); ++tries) {
+      std::vector<turn_taker> takers;
+      takers.reserve(group.size());
+      for (const variant* which : group) {
+        takers.push_back(
+            {context_.raced.plain_run_of(work_, *which, 0, {}), result_.paces[which->name]});
+      }
+      take_turns(takers, turn_seconds_, is_pinned() ? context_.workers : alone_);
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        if (const auto& fault = takers[i].fault) throw variant_fault(*fault);
+        if (!suspects.contains(i)) continue;
+        const double cost = cost_of(takers[i].taken);
+        if (change_in(*group[i], cost)) {
+          alone_costs_[group[i]->name].insert(cost_of(run_alone(takers[i].what, alone_)));
+        }
+        if (const auto change = change_in(*group[i], cost)) {
+          suspects[i] = *change;
+        } else {
+          suspects.erase(i);
+        }
+      }
+    }
+    return suspects.empty() ? std::nullopt : std::optional(suspects.begin()->second);
+  }
+
+  bool is_pinned() const { return traits_.pin.value_or(!seen_.is_parallel); }
+
+  std::size_t most_alive() const {
+    // A program in turns holds three pipes and its report.
+    return most_live_workers(static_cast<std::uint64_t>(seen_.peak_bytes), available_bytes(),
+                             raise_open_file_limit() / 2);
+  }
+
+  /// So few that each has had a turn within a tenth of a second.
+  std::size_t most_in_turns() const {
+    return std::min(most_alive(),
+                    static_cast<std::size_t>(std::clamp(0.1 / turn_seconds_, 4.0, 12.0)));
+  }
+
+  trial_result result(race_method method, const std::string& reason) {
+    if (method == race_method::whole_runs || reasons_.empty()) reasons_.push_back(reason);
+    results::method_record& it = result_.method;
+    it = {.method = method,
+          .reason = join(reasons_, "; "),
+          .is_serial = !seen_.is_parallel,
+          .is_pinned = is_pinned(),
+          .most_entrants = most_in_a_block};
+    if (method == race_method::slices) {
+      it.rounds = rounds_for(slice_seconds_);
+      // Together they stay in the last cache, or else are hardly more than in the trial.
+      const double fitting = std::clamp<double>(16 / own_mebibytes(seen_), 3, most_in_a_block);
+      it.most_entrants =
+          static_cast<int>(std::min(most_alive(), static_cast<std::size_t>(fitting)));
+    } else if (method == race_method::turns) {
+      it.turn_seconds = turn_seconds_;
+      it.most_entrants = static_cast<int>(most_in_turns());
+    } else if (!result_.paces.empty()) {
+      const pace& any = result_.paces.begin()->second;
+      it.rounds = rounds_for(any.lead_seconds + any.timed_seconds);
+    }
+    return result_;
+  }
+
+  race_context& context_;
+  const workload& work_;
+  const program_traits& traits_;
+  behaviour_watch watch_;
+  /// On every CPU, as a plain run is, unless the matrix says otherwise.
+  runner_options alone_ = context_.workers;
+  behaviour seen_;
+  trial_result result_;
+  strings reasons_;
+  std::map<std::string, std::set<double>> alone_costs_;
+  double slice_seconds_ = 0;
+  double turn_seconds_ = 0;
+};
+
+}  // namespace
+
+trial_result try_out(race_context& context, const workload& work) {
+  return trial(context, work).run();
+}
+
+}  // namespace flagrace::matrix
