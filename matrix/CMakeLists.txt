@@ -56,6 +56,7 @@ flagrace_library(matrix
     race/contest.cpp
     race/contest_apart.cpp
     race/recorder.cpp
+    race/rehearsal.cpp
     race/schedule.cpp
     race/slice_plan.cpp
     race/slice_trial.cpp

@@ -262,9 +262,9 @@ void contest::take_paused_runs(std::vector<entrant>& entrants, const results::sa
   takers.reserve(entrants.size());
   for (const entrant& each : entrants) {
     takers.push_back({context_.raced.plain_run_of(work_, *each.which, label.layout, {}),
-                      paces_[each.which->name]});
+                      method_.turn_seconds, paces_[each.which->name]});
   }
-  take_turns(takers, method_.turn_seconds, options);
+  take_turns(takers, options);
   for (std::size_t i = 0; i < takers.size(); ++i) {
     const variant& which = *entrants[i].which;
     paces_[which.name] = takers[i].expected;

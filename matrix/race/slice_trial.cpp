@@ -124,10 +124,10 @@ std::optional<costs> compare_once(const slice_trial& trial, const variant& which
   const finished_run run = running.finish();
   found.seen = trial.watch.end(run);
   const readings taken = what.read(run);
-  found.plain = pace_of(run, taken);
+  found.plain = {what, pace_of(run, taken), cpu_ns_per_item(taken)};
   if (!trial.turn_seconds) slices.take_block(trial.options.cpu);
   found.slice_seconds = slices.slice_seconds;
-  return costs{slices.item_ns(found.plain.lead_seconds),
+  return costs{slices.item_ns(found.plain.expected.lead_seconds),
                results::ranked_time(results::timing_of(taken.at(0)), clock), slices.scatter()};
 }
 

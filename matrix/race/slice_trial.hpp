@@ -3,7 +3,7 @@
 // Whether short calls of a benchmark cost what a call of full length does.
 
 #include "matrix/race/behaviour.hpp"
-#include "matrix/race/turns.hpp"
+#include "matrix/race/rehearsal.hpp"
 
 namespace flagrace::matrix {
 
@@ -25,7 +25,7 @@ struct slice_finding {
   double slice_seconds = 0;
   /// Of the plain run, if one came to its end.
   std::optional<behaviour> seen;
-  pace plain;
+  plain_sample plain;
 };
 
 /// Makes a plain run of one variant, and takes slices of it meanwhile, in other processes and just

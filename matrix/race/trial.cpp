@@ -8,8 +8,6 @@
 #include "matrix/race/slice_plan.hpp"
 #include "matrix/race/slice_trial.hpp"
 #include "matrix/system/machine.hpp"
-#include "results/pairing.hpp"
-#include "results/print/numbers.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -18,26 +16,16 @@ using results::race_method;
 
 /// How long a benchmark is called for a first sight of what it does.
 constexpr double glance_seconds = 0.02;
-/// A run of fewer turns gains nothing from them.
-constexpr double fewest_turns = 3;
-/// How much longer a program may take in turns than in its slowest run alone, and how much less
-/// than in its fastest. One that works until its own clock says so gets far less done.
-constexpr double tolerated_slowing = 1.08;
-constexpr double tolerated_shortening = 1.35;
 
 /// The data that a program may have to fetch again after a rival has run. The rest is libraries.
 double own_mebibytes(const behaviour& seen) {
   return std::max(seen.peak_bytes / (1 << 20) - 5, 0.0);
 }
 
-/// Long enough that refilling the caches, at a fraction of a millisecond for each MiB, is a small
-/// part of it. No cache holds much more than 25 MiB for one core.
+/// Long enough to read all its data, even by chasing pointers, so that a rehearsal can see what
+/// refilling the caches costs. No cache holds much more than 25 MiB for one core.
 double turn_seconds_for(const behaviour& seen) {
-  return std::clamp(4e-3 * own_mebibytes(seen), 5e-3, 100e-3);
-}
-
-double cost_of(const readings& taken) {
-  return results::ranked_time(results::timing_of(taken.at(0)), results::metric::real);
+  return std::clamp(4e-3 * own_mebibytes(seen), 8e-3, 100e-3);
 }
 
 class trial {
@@ -56,7 +44,7 @@ class trial {
       }
       if (!objection.empty()) reasons_.push_back(objection);
       for (const variant* which : context_.ok_variants(work_)) {
-        if (!result_.paces.contains(which->name)) watch_alone(*which, std::nullopt);
+        if (!plain_.contains(which->name)) watch_alone(*which, std::nullopt);
       }
     }
     std::string obstacle = obstacle_to_company();
@@ -88,8 +76,7 @@ class trial {
       seen_.add(watch_.end(run));
       for (const results::sample_record& each : taken) note_timer(each, run);
       if (seconds && traits_.can_shorten) return;
-      result_.paces[which.name] = pace_of(run, taken);
-      alone_costs_[which.name].insert(cost_of(taken));
+      plain_[which.name] = {what, pace_of(run, taken), cpu_ns_per_item(taken)};
     } catch (const variant_fault& fault) {
       context_.store.add_fault(work_, which, fault);
     }
@@ -137,7 +124,7 @@ class trial {
       slice_seconds_ = std::max(slice_seconds_, found.slice_seconds);
       if (found.seen) {
         seen_.add(*found.seen);
-        result_.paces[which->name] = found.plain;
+        plain_[which->name] = found.plain;
       }
       if (!found.objection.empty()) return found.objection;
       if (seen_.is_parallel) break;
@@ -146,66 +133,17 @@ class trial {
     return {};
   }
 
-  /// Finds a length of turn that leaves each variant of one block with the time that it has alone.
-  /// Returns why there is none, or nothing.
+  /// Sets the length of a turn. Returns why there can be none, or nothing.
   std::string rehearse() {
-    std::vector<const variant*> group = context_.ok_variants(work_);
-    if (group.size() < 2) return "it has no rival to take turns with";
-    double longest = 0;
-    for (const auto& [name, each] : result_.paces) longest = std::max(longest, each.timed_seconds);
-    std::string obstacle = "a run is too short to gain from turns";
-    for (turn_seconds_ = turn_seconds_for(seen_); fewest_turns * turn_seconds_ <= longest;
-         turn_seconds_ *= 4) {
-      group.resize(std::min(group.size(), most_in_turns()));
-      try {
-        const std::optional<double> change = change_by_pausing(group);
-        if (!change) return {};
-        obstacle = fmt::format("pausing changes its time by {:+.0f}%", 100 * (*change - 1));
-      } catch (const variant_fault& fault) {
-        return fmt::format("it fails when it takes turns ({})", fault.what());
-      }
+    std::vector<plain_sample> samples;
+    for (const variant* which : context_.ok_variants(work_)) {
+      const bool is_baseline = which->name == context_.rules.baseline;
+      samples.insert(is_baseline ? samples.begin() : samples.end(), plain_.at(which->name));
     }
-    return obstacle;
-  }
-
-  /// The factor by which a time in turns lies outside all of a variant's times alone, if by too
-  /// much.
-  std::optional<double> change_in(const variant& which, double cost) {
-    const std::set<double>& alone = alone_costs_[which.name];
-    if (alone.empty()) return INFINITY;
-    if (cost > *alone.rbegin() * tolerated_slowing) return cost / *alone.rbegin();
-    if (cost < *alone.begin() / tolerated_shortening) return cost / *alone.begin();
-    return std::nullopt;
-  }
-
-  /// The machine's own speed wanders, so a change counts only if it shows twice, and also against a
-  /// run alone straight afterwards.
-  std::optional<double> change_by_pausing(const std::vector<const variant*>& group) {
-    std::map<std::size_t, double> suspects;
-    for (std::size_t i = 0; i < group.size(); ++i) suspects[i] = 1;
-    for (int tries = 0; tries < 2 && !suspects.empty(); ++tries) {
-      std::vector<turn_taker> takers;
-      takers.reserve(group.size());
-      for (const variant* which : group) {
-        takers.push_back(
-            {context_.raced.plain_run_of(work_, *which, 0, {}), result_.paces[which->name]});
-      }
-      take_turns(takers, turn_seconds_, is_pinned() ? context_.workers : alone_);
-      for (std::size_t i = 0; i < group.size(); ++i) {
-        if (const auto& fault = takers[i].fault) throw variant_fault(*fault);
-        if (!suspects.contains(i)) continue;
-        const double cost = cost_of(takers[i].taken);
-        if (change_in(*group[i], cost)) {
-          alone_costs_[group[i]->name].insert(cost_of(run_alone(takers[i].what, alone_)));
-        }
-        if (const auto change = change_in(*group[i], cost)) {
-          suspects[i] = *change;
-        } else {
-          suspects.erase(i);
-        }
-      }
-    }
-    return suspects.empty() ? std::nullopt : std::optional(suspects.begin()->second);
+    const rehearsal found = rehearse_turns(samples, turn_seconds_for(seen_), most_alive(),
+                                           is_pinned() ? context_.workers : alone_);
+    turn_seconds_ = found.turn_seconds;
+    return found.obstacle;
   }
 
   bool is_pinned() const { return traits_.pin.value_or(!seen_.is_parallel); }
@@ -224,6 +162,7 @@ class trial {
 
   trial_result result(race_method method, const std::string& reason) {
     if (method == race_method::whole_runs || reasons_.empty()) reasons_.push_back(reason);
+    for (const auto& [name, each] : plain_) result_.paces[name] = each.expected;
     results::method_record& it = result_.method;
     it = {.method = method,
           .reason = join(reasons_, "; "),
@@ -255,7 +194,8 @@ class trial {
   behaviour seen_;
   trial_result result_;
   strings reasons_;
-  std::map<std::string, std::set<double>> alone_costs_;
+  /// By variant.
+  std::map<std::string, plain_sample> plain_;
   double slice_seconds_ = 0;
   double turn_seconds_ = 0;
 };

@@ -41,8 +41,7 @@ pace pace_of(const finished_run& run, const readings& taken) {
   return timed < whole / 20 ? pace{0, whole} : pace{whole - timed, timed};
 }
 
-void take_turns(std::vector<turn_taker>& takers, double turn_seconds,
-                const runner_options& options) {
+void take_turns(std::vector<turn_taker>& takers, const runner_options& options) {
   std::list<under_way> all;
   const auto give = [&](std::list<under_way>::iterator to, double seconds) {
     if (!to->running.run_for(seconds)) {
@@ -57,7 +56,8 @@ void take_turns(std::vector<turn_taker>& takers, double turn_seconds,
   };
   for (turn_taker& taker : takers) {
     const auto added = all.emplace(all.end(), taker, options);
-    if (give(added, std::max(taker.expected.lead_seconds, turn_seconds))) added->running.pause();
+    if (give(added, std::max(taker.expected.lead_seconds, taker.turn_seconds)))
+      added->running.pause();
   }
   for (under_way* awake = nullptr; !all.empty();) {
     const auto next = std::min_element(all.begin(), all.end(), [](const auto& a, const auto& b) {
@@ -65,7 +65,7 @@ void take_turns(std::vector<turn_taker>& takers, double turn_seconds,
     });
     if (awake != nullptr && awake != &*next) awake->running.pause();
     awake = &*next;
-    if (!give(next, turn_seconds)) awake = nullptr;
+    if (!give(next, next->taker.turn_seconds)) awake = nullptr;
   }
 }
 

@@ -16,6 +16,7 @@ pace pace_of(const finished_run& run, const readings& taken);
 
 struct turn_taker {
   plain_run what;
+  double turn_seconds = 0;
   /// What is expected of it; afterwards, with what it did mixed in. All zero if unknown.
   pace expected;
   /// Afterwards, one of these.
@@ -25,7 +26,6 @@ struct turn_taker {
 
 /// Runs each program once. Each gets its lead undisturbed. From then on the next turn goes to the
 /// one that has got least far through its timed part, so that all of them meet the same machine.
-void take_turns(std::vector<turn_taker>& takers, double turn_seconds,
-                const runner_options& options);
+void take_turns(std::vector<turn_taker>& takers, const runner_options& options);
 
 }  // namespace flagrace::matrix

@@ -55,8 +55,9 @@ TEST_F(turns, the_time_limit_counts_only_the_turns) {
 }
 
 TEST_F(turns, programs_alternate_and_each_does_all_its_work_whatever_becomes_of_another) {
-  std::vector<turn_taker> takers = {{writer('a')}, {shell("exit 3")}, {writer('b')}};
-  take_turns(takers, 2e-3, {});
+  std::vector<turn_taker> takers = {
+      {writer('a'), 2e-3}, {shell("exit 3"), 2e-3}, {writer('b'), 2e-3}};
+  take_turns(takers, {});
   const std::string letters = read_file(folder / "letters");
   EXPECT_EQ(std::count(letters.begin(), letters.end(), 'a'), 40000);
   EXPECT_EQ(std::count(letters.begin(), letters.end(), 'b'), 40000);

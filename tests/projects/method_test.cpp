@@ -36,6 +36,7 @@ int main(int argc, char** argv) {
   if (!strcmp(how, "socket")) socket(AF_UNIX, SOCK_STREAM, 0);
   if (!strcmp(how, "writes")) close(creat(argv[2], 0600));
   if (!strcmp(how, "prints")) puts("Average Real Time for Fit: 2 microseconds");
+  if (!strcmp(how, "watches")) return spin((void*)CLOCK_MONOTONIC) != 0;
   if (!strcmp(how, "locks") && flock(open(".", O_RDONLY), LOCK_EX | LOCK_NB) != 0) return 3;
   spin((void*)CLOCK_THREAD_CPUTIME_ID);
 })";
@@ -95,6 +96,7 @@ TEST_F(busy_command, keeps_every_cpu_if_it_has_threads_or_processes_side_by_side
 TEST_F(busy_command, is_not_paused_if_it_waits_or_reads_its_own_clock) {
   expect_whole_runs("./busy sleeps", "sleeps");
   expect_whole_runs("./busy prints", "prints its own times");
+  expect_whole_runs("./busy watches", "times the CPU time that it does alone");
 }
 
 TEST_F(busy_command, is_not_paused_if_rivals_could_meet) {
