@@ -21,6 +21,7 @@
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lanes.hpp"
@@ -78,18 +79,14 @@ namespace detail {
 
 /// Columns lie `stride` floats apart, and have room for a last, partly filled batch.
 template <class Kernel>
-FLAGRACE_INLINE void compute_batch(const float* from, float* to, std::size_t stride) {
+FLAGRACE_INLINE void compute_batch(const float* from, std::size_t stride, lanes::floats* out) {
   lanes::floats in[Kernel::inputs];
-  lanes::floats out[Kernel::outputs];
   FLAGRACE_UNROLL
   for (std::size_t i = 0; i < std::size_t{Kernel::inputs}; ++i)
     in[i] = lanes::load(from + i * stride);
   FLAGRACE_UNROLL
   for (std::size_t i = 0; i < std::size_t{Kernel::outputs}; ++i) out[i] = 0.0F;
   Kernel::compute(in, out);
-  FLAGRACE_UNROLL
-  for (std::size_t i = 0; i < std::size_t{Kernel::outputs}; ++i)
-    lanes::store(to + i * stride, out[i]);
 }
 
 #ifdef __CUDACC__
@@ -98,20 +95,37 @@ __global__ void compute_rows(const float* __restrict__ from, float* __restrict__
                              std::size_t stride, std::size_t rows) {
   const std::size_t step = std::size_t{gridDim.x} * blockDim.x;
   for (std::size_t row = blockIdx.x * blockDim.x + threadIdx.x; row < rows; row += step) {
-    compute_batch<Kernel>(from + row, to + row, stride);
+    lanes::floats out[Kernel::outputs];
+    compute_batch<Kernel>(from + row, stride, out);
+    FLAGRACE_UNROLL
+    for (std::size_t i = 0; i < std::size_t{Kernel::outputs}; ++i)
+      lanes::store(to + row + i * stride, out[i]);
   }
 }
 #else
-template <class Kernel>
-void compute_rows(const float* __restrict__ from, float* __restrict__ to, std::size_t stride,
-                  std::size_t rows) {
-  // No column overlaps another. Clang tests that at run time; GCC would not vectorise `scalar`.
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
+template <std::size_t>
+using column = float* __restrict__;
+
+/// A pointer for each output column tells the compiler that none overlaps another, so that it may
+/// vectorise `scalar`. `#pragma GCC ivdep` would say that of the kernel's own variables too. GCC
+/// forgets it if the function is inlined.
+template <class Kernel, std::size_t... Output>
+[[gnu::noinline]] void compute_columns(const float* __restrict__ from, std::size_t stride,
+                                       std::size_t rows, column<Output>... to) {
   for (std::size_t row = 0; row < rows; row += lanes::width) {
-    compute_batch<Kernel>(from + row, to + row, stride);
+    lanes::floats out[Kernel::outputs];
+    compute_batch<Kernel>(from + row, stride, out);
+    // Clang limits a fold to 256 terms.
+    [[maybe_unused]] const bool is_stored[] = {(lanes::store(to + row, out[Output]), true)...};
   }
+}
+
+template <class Kernel>
+void compute_rows(const float* from, float* to, std::size_t stride, std::size_t rows) {
+  [&]<std::size_t... Output>(std::index_sequence<Output...>) {
+    compute_columns<Kernel, Output...>(from, stride, rows, to + Output * stride...);
+  }
+  (std::make_index_sequence<std::size_t{Kernel::outputs}>());
 }
 #endif
 

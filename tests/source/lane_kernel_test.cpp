@@ -127,6 +127,13 @@ TEST(slow_lane_kernel, example_is_right_on_every_backend) {
   }
 }
 
+TEST(slow_lane_kernel, is_not_vectorised_as_if_its_own_variables_were_independent_rows) {
+  // `sincos` returns through memory, which every row reuses.
+  EXPECT_TRUE(exits_with(
+      0, run_flagrace({"check", source_path("examples/kernel/helix.hpp"), "--backend", "scalar",
+                       "--flags", "-O3 -march=native -ffast-math", "--flags", "-O3 -ffast-math"})));
+}
+
 TEST(slow_lane_kernel, example_builds_as_cuda) {
   if (!matrix::find_cuda_toolkit().missing.empty()) GTEST_SKIP() << "there is no CUDA toolkit";
   const outcome built = run_flagrace({"build", source_path("examples/kernel/helix.hpp"),
