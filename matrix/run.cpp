@@ -39,6 +39,13 @@ results::run_info describe_run(const matrix_spec& spec, const run_options& optio
   if (spec.code_kind.empty() || spec.code_kind == "source") {
     info.libraries["benchmark"] = FLAGRACE_BENCHMARK_VERSION;
   }
+  for (const std::string& folder :
+       spec.code_kind == "source" ? spec.code.texts("include_dirs") : strings()) {
+    std::error_code absent;
+    if (!fs::exists(spec.folder / folder / "benchmark/benchmark.h", absent)) continue;
+    info.libraries["benchmark"] = "from " + folder;
+    break;
+  }
   return info;
 }
 

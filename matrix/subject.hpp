@@ -105,9 +105,9 @@ struct finished_run {
   double lived_ns = 0;
   double real_ns = 0;
   bool was_paused = false;
-  /// Of all its threads and processes, and of the first thread alone.
+  /// Of all its threads and processes, and of all but the first thread.
   double cpu_ns = 0;
-  double main_thread_ns = 0;
+  double helpers_ns = 0;
   double waited_ns = 0;
   double peak_bytes = 0;
 };

@@ -52,7 +52,7 @@ void keep_gravest(std::vector<Record>& records) {
 
 void keep_plainest(std::vector<method_record>& records) {
   keep_one_each(records, [](const method_record& later, const method_record& earlier) {
-    return later.method > earlier.method;
+    return std::pair(later.method, later.replaces) > std::pair(earlier.method, earlier.replaces);
   });
 }
 
@@ -246,12 +246,13 @@ void dataset_builder::end_block(const block_end_record& end) {
 
 void dataset_builder::drop_superseded_blocks() {
   for (const method_record& holding : data_.methods) {
+    if (!holding.replaces) continue;
     for (auto entry = data_.measured.lower_bound({holding.workload});
          entry != data_.measured.end() && entry->first.workload == holding.workload;) {
       series& samples = entry->second;
       const std::size_t dropped = std::erase_if(samples.paired, [&](const timing& sample) {
         return entry->first.machine == holding.machine &&
-               data_.blocks[sample.block].method.value_or(holding.method) != holding.method;
+               data_.blocks[sample.block].method == holding.replaces;
       });
       const bool is_emptied = dropped > 0 && samples.paired.empty() && samples.unpaired.empty();
       entry = is_emptied ? data_.measured.erase(entry) : std::next(entry);
@@ -276,9 +277,9 @@ dataset dataset_builder::finish() && {
   keep_last(data_.builds);
   keep_last(data_.frames);
   keep_last(data_.notes);
+  drop_superseded_blocks();
   keep_plainest(data_.methods);
   keep_most_telling(data_.confirmations);
-  drop_superseded_blocks();
   return std::move(data_);
 }
 

@@ -108,13 +108,14 @@ struct block_end_record {
   std::optional<race_method> method;
 };
 
-/// How a workload is raced, and why. Of several for one workload and machine, the one nearest to a
-/// plain run holds, and blocks that were taken by another method no longer count.
+/// How a workload is raced, and why. Each shard of a run chooses for itself.
 struct method_record {
   std::string workload;
   std::string machine;
   race_method method = race_method::slices;
   std::string reason;
+  /// A method that was found to mislead. Its blocks on this machine no longer count, in any shard.
+  std::optional<race_method> replaces;
   /// Whether no variant ever has two threads or processes at work.
   bool is_serial = true;
   /// Whether all variants run on one CPU.

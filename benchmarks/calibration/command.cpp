@@ -1,7 +1,7 @@
 // The calibration for an unmodified command: gzip on a file, on a copy of it, and on one that is 2%
 // longer. flagrace, whole runs in alternation, and hyperfine each get the same wall time.
 //
-//   calibrate_command [TRIALS [BUDGET]]        default: 20 trials of 15s
+//   calibrate_command [TRIALS [BUDGET]]        default: 20 trials of 14s
 
 #include <random>
 
@@ -94,7 +94,7 @@ void calibrate(const strings& arguments) {
   const laboratory lab;
   std::map<std::string, std::vector<trial>> by_method;
   for (std::size_t i = 0; i < trials; ++i) {
-    const trial ours = lab.with_flagrace(arguments.size() > 1 ? arguments[1] : "15s");
+    const trial ours = lab.with_flagrace(arguments.size() > 1 ? arguments[1] : "14s");
     by_method["flagrace"].push_back(ours);
     by_method["whole runs"].push_back(lab.in_whole_runs(ours.seconds));
     by_method["hyperfine"].push_back(lab.with_hyperfine(ours.seconds));

@@ -1,7 +1,9 @@
 // How often is the verdict right? Races a program against its twin and against one that does 2%
 // more work, with flagrace and by the usual practice at equal wall time, idle and beside a load.
 //
-//   calibrate [TRIALS [BUDGET]]        default: 40 trials of 5s under each condition
+//   calibrate [TRIALS [BUDGET [OTHER]]]   default: 40 trials of 5s under each condition
+//
+// OTHER is another build of flagrace, which then makes every trial too.
 
 #include <fmt/core.h>
 
@@ -30,17 +32,17 @@ bool differ_by_u_test(const std::vector<double>& a, const std::vector<double>& b
 
 class laboratory {
  public:
-  explicit laboratory(std::string budget) : budget_(std::move(budget)) {
+  laboratory(std::string budget, const strings& builds) : budget_(std::move(budget)) {
     for (std::size_t i = 0; i < flag_sets.size(); ++i) {
       strings compile = matrix::split_words("g++ -std=c++20 " + flag_sets[i]);
       matrix::append(compile, {FLAGRACE_SUBJECT, "-lbenchmark", "-pthread", "-o", program(i)});
       must_run(compile);
     }
-    must_run(flagrace("build"));
+    for (const std::string& build : builds) must_run(flagrace(build, "build"));
   }
 
-  trial with_flagrace(const std::string& kernel) {
-    strings command = flagrace("run");
+  trial with_flagrace(const std::string& build, const std::string& kernel) {
+    strings command = flagrace(build, "run");
     matrix::append(command, {"--filter", kernel, "--budget", budget_});
     return race(command, scratch_);
   }
@@ -73,9 +75,8 @@ class laboratory {
  private:
   std::string program(std::size_t i) const { return scratch_ / fmt::format("alone-{}", i); }
 
-  strings flagrace(const std::string& command) const {
-    strings all = {FLAGRACE_PROGRAM, command,   FLAGRACE_SUBJECT,
-                   "--quiet",        "--cache", scratch_ / "cache"};
+  strings flagrace(const std::string& build, const std::string& command) const {
+    strings all = {build, command, FLAGRACE_SUBJECT, "--quiet", "--cache", scratch_ / "cache"};
     for (const std::string& flags : flag_sets) matrix::append(all, {"--flags", flags});
     return all;
   }
@@ -87,22 +88,28 @@ class laboratory {
 
 void calibrate(const strings& arguments) {
   const std::size_t trials = trial_count(arguments, 40);
-  laboratory lab(arguments.size() > 1 ? arguments[1] : "5s");
+  strings builds = {FLAGRACE_PROGRAM};
+  if (arguments.size() > 2) builds.push_back(arguments[2]);
+  laboratory lab(arguments.size() > 1 ? arguments[1] : "5s", builds);
   fmt::print(table_head);
   for (const std::string_view condition : {"idle", "loaded"}) {
     std::optional<bursty_load> load;
     if (condition == "loaded") load.emplace();
     std::map<std::string, std::vector<trial>> ours;
+    std::map<std::string, std::vector<trial>> other;
     std::map<std::string, std::vector<trial>> usual;
     for (std::size_t i = 0; i < trials; ++i) {
       const std::string& kernel = kernels[i % kernels.size()];
-      ours["both"].push_back(ours[kernel].emplace_back(lab.with_flagrace(kernel)));
+      ours["both"].push_back(ours[kernel].emplace_back(lab.with_flagrace(builds[0], kernel)));
+      if (builds.size() > 1)
+        other["both"].push_back(other[kernel].emplace_back(lab.with_flagrace(builds[1], kernel)));
       usual["both"].push_back(
           usual[kernel].emplace_back(lab.as_usual(kernel, ours[kernel].back().seconds)));
       fmt::print(stderr, "{}: trial {} of {}\n", condition, i + 1, trials);
     }
     for (const std::string& kernel : {kernels[0], kernels[1], std::string("both")}) {
       print_row(condition, kernel, "flagrace", ours[kernel]);
+      if (builds.size() > 1) print_row(condition, kernel, "other", other[kernel]);
       print_row(condition, kernel, "usual", usual[kernel]);
     }
     std::fflush(stdout);

@@ -22,8 +22,8 @@ using matrix::append;
 
 /// The same by hand and in the race. It keeps the whole table within half an hour.
 const std::string call_length = "--benchmark_min_time=0.1";
-constexpr const char* budget = "8s";
-constexpr int rounds_by_hand = 10;
+constexpr const char* budget = "6s";
+constexpr int rounds_by_hand = 8;
 
 struct suite {
   std::string name;

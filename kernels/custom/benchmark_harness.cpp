@@ -164,6 +164,14 @@ void __wrap__ZN9benchmark5State17FinishKeepRunningEv(benchmark::State* state) {
   __real__ZN9benchmark5State17FinishKeepRunningEv(state);
   if (state->thread_index() == 0) flagrace::tell_perf("disable\n");
 }
+
+// And the usual calls of a `main` that lies in a library, which benchmark_hooks.hpp did not reach.
+std::size_t __wrap__ZN9benchmark22RunSpecifiedBenchmarksEv() { return benchmark::flagrace_run(); }
+std::size_t __wrap__ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE(
+    BenchmarkReporter* display) {
+  return benchmark::flagrace_run(display);
+}
+void __wrap__ZN9benchmark23MaybeReenterWithoutASLREiPPc(int /*argc*/, char** /*argv*/) {}
 }
 
 /// For sources that have none.

@@ -108,6 +108,7 @@ module_commands::module_commands(const module_request& request, const build_cont
   append(all, compile_);
   all.push_back(file_name());
   append(all, recipe_.link_arguments);
+  append(all, recipe_.harness_libraries);
   all.insert(all.end(), recipe_.sources.begin(), recipe_.sources.end());
   all.insert(all.end(), recipe_.other_inputs.begin(), recipe_.other_inputs.end());
   if (std::any_of(flags.begin(), flags.end(), may_name_a_file)) all.push_back(context.spec.folder);
@@ -134,15 +135,18 @@ strings module_commands::compile(std::size_t source, const fs::path& folder) con
 
 strings module_commands::link(const fs::path& folder, const fs::path& output,
                               const fs::path& script) const {
-  // The objects come first, or the linker would pass over a library among the flags.
-  strings command = {link_.front()};
-  for (std::size_t i = 0; i < recipe_.sources.size(); ++i) {
-    command.push_back(folder / fmt::format("{}.o", i));
-  }
-  command.insert(command.end(), link_.begin() + 1, link_.end());
+  strings command = link_;
   if (!recipe_.is_program) command.emplace_back("-shared");
   if (!script.empty()) append(command, {"-T", script});
+  const std::size_t theirs = recipe_.sources.size() - (recipe_.is_program ? 1 : 0);
+  strings objects;
+  for (std::size_t i = 0; i < theirs; ++i) objects.push_back(folder / fmt::format("{}.o", i));
+  // A program's come before the flags, or the linker would pass over a library among those.
+  command.insert(recipe_.is_program ? command.begin() + 1 : command.end(), objects.begin(),
+                 objects.end());
   append(command, recipe_.link_arguments);
+  if (recipe_.is_program) command.push_back(folder / fmt::format("{}.o", theirs));
+  append(command, recipe_.harness_libraries);
   append(command, {"-o", output});
   return command;
 }

@@ -56,6 +56,9 @@ struct module_recipe {
   strings link_arguments;
   /// An executable gets no flag of ours that changes code.
   bool is_program = false;
+  /// For one: its last source is our harness, which is linked after all else but these. So a
+  /// `main` in one of the user's libraries is found before ours.
+  strings harness_libraries;
   /// Whether to ask for C++20 where the variant names no standard.
   bool needs_cxx20 = true;
   /// Whether the variant's backend is one of ours, whose headers and library the module needs.

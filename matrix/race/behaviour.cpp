@@ -23,6 +23,7 @@ bool is_ordinary_file(const std::string& target) {
 
 void behaviour::add(const behaviour& other) {
   is_parallel = is_parallel || other.is_parallel;
+  has_helpers = has_helpers || other.has_helpers;
   waits = waits || other.waits;
   uses_gpu = uses_gpu || other.uses_gpu;
   uses_sockets = uses_sockets || other.uses_sockets;
@@ -81,10 +82,11 @@ behaviour behaviour_watch::end(const finished_run& run) {
   // A look or two always fall between one process and the next.
   const auto is_common = [&](int count, double share) { return count > 2 + share * looks_; };
   // Threads too brief for any look still leave CPU time that the first one does not account for.
-  const bool had_others = run.cpu_ns > 1.01 * run.main_thread_ns + 2e5;
+  seen_.has_helpers = run.helpers_ns > 0.01 * run.cpu_ns + 2e5;
   const bool are_others_known = processes_.size() > 1 && looks_ >= 10;
   seen_.is_parallel = seen_.is_parallel || is_common(crowded_looks_, 0.05) ||
-                      run.cpu_ns > 1.05 * run.real_ns + 1e6 || (had_others && !are_others_known);
+                      run.cpu_ns > 1.05 * run.real_ns + 1e6 ||
+                      (seen_.has_helpers && !are_others_known);
   seen_.waits = is_common(idle_looks_, 0.02);
   seen_.peak_bytes = run.peak_bytes;
   seen_.written_files.merge(writes_.take());

@@ -12,6 +12,8 @@ namespace flagrace::matrix {
 struct behaviour {
   /// Whether it had threads, or several processes at work at once.
   bool is_parallel = false;
+  /// Whether any thread or process but the first did a noticeable part of the work.
+  bool has_helpers = false;
   /// Whether for a noticeable part of its time it slept, or waited for input or output.
   bool waits = false;
   bool uses_gpu = false;

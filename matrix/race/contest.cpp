@@ -134,7 +134,7 @@ strings contest::prepare() {
 
 void contest::fall_back(const std::string& reason) {
   context_.report.say(fmt::format("{}: {}; racing again in whole runs", work_.info.name, reason));
-  method_.method = race_method::whole_runs;
+  method_.replaces = std::exchange(method_.method, race_method::whole_runs);
   method_.reason = reason;
   method_.rounds = 1;
   method_.most_entrants = most_in_a_block;

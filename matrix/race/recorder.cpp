@@ -16,8 +16,6 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
       report_(report),
       log_(folder_ / file) {
   std::map<std::int64_t, readings> open_blocks;
-  // A second method for a workload replaces the race that the first began.
-  std::set<std::string> with_method;
   read_records(folder_ / file, [&](const record& entry) {
     remember(entry);
     if (const auto* sample = std::get_if<sample_record>(&entry)) {
@@ -28,7 +26,7 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
       earlier_seconds_ += end->seconds;
       next_block_ = std::max(next_block_, end->block + 1);
     } else if (const auto* method = std::get_if<method_record>(&entry);
-               method && !with_method.insert(method->workload).second) {
+               method && method->replaces) {
       std::erase_if(earlier_blocks_[method->workload], [](const readings& block) {
         return !block.empty() && block.front().purpose == pass::race;
       });

@@ -22,7 +22,6 @@ class recorder {
   void add_fault(const workload& work, const variant& which, const variant_fault& fault);
   void add_sample(results::sample_record& sample);
   void add_frames(results::frames_record frames);
-  /// Blocks of the workload that were taken by another method no longer count.
   void add_method(results::method_record method);
   void add_confirmation(results::confirmation_record confirmation);
   /// Shown now and in the tables, once.

@@ -99,8 +99,9 @@ class trial {
     if (seen_.uses_gpu) return "it uses a GPU, which no pause would stop";
     if (seen_.uses_sockets) return "it opens sockets, where rivals could meet";
     if (!seen_.shared_file.empty()) return "rivals would both write " + seen_.shared_file;
-    if (traits_.is_benchmark && seen_.is_parallel)
-      return "it has threads, and its own clock times them";
+    if (traits_.is_benchmark && (seen_.is_parallel || seen_.has_helpers)) {
+      return "it has threads or child processes, and only its own clock times them";
+    }
     return {};
   }
 
@@ -127,7 +128,7 @@ class trial {
         plain_[which->name] = found.plain;
       }
       if (!found.objection.empty()) return found.objection;
-      if (seen_.is_parallel) break;
+      if (!obstacle_to_company().empty()) break;
       if (seen_.waits != waited) return "a plain call waits, and short ones do not";
     }
     return {};

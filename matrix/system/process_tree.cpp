@@ -25,7 +25,7 @@ void add_tasks(pid_t process, bool is_root, std::vector<task_state>& tasks) {
       // The name may hold anything. After it, proc(5) counts the fields from 3.
       const std::string stat = read_start(task / "stat");
       const strings fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-      if (fields.size() < 37) continue;
+      if (fields.size() < 37 || fields[0] == "Z") continue;
       tasks.push_back({.id = std::stoi(task.filename()),
                        .process = process,
                        .group = std::stoi(fields[2]),

@@ -24,7 +24,7 @@ struct task_state {
 /// False on a kernel without CONFIG_PROC_CHILDREN, where `tasks_below` finds nothing.
 bool can_see_process_trees();
 
-/// The threads of every descendant of `root`, whatever group or session it has moved to.
+/// The living threads of every descendant of `root`, whatever group or session it has moved to.
 std::vector<task_state> tasks_below(pid_t root);
 
 /// How long a thread has been runnable without a CPU; 0 if it is gone, or Linux does not count it.

@@ -53,8 +53,8 @@ struct usage {
   /// Of it and its descendants, and the memory of the largest of them.
   double cpu_ns = 0;
   double peak_bytes = 0;
-  /// Of its first thread alone.
-  double main_thread_ns = 0;
+  /// The CPU time of all but its first thread, and how long that one waited for a CPU.
+  double helpers_ns = 0;
   double waited_ns = 0;
 };
 

@@ -110,8 +110,8 @@ double timed_program::given_seconds() const {
   return seconds;
 }
 
-void timed_program::fail(std::string reason) const {
-  throw variant_fault(std::move(reason),
+void timed_program::fail(const std::string& reason) const {
+  throw variant_fault(reason,
                       description_ + '\n' + last_words(out_.text()) + last_words(err_.text()));
 }
 
@@ -119,7 +119,6 @@ finished_run timed_program::finish() {
   run_for(INFINITY);
   if (problem_.empty()) child_->ends_within(timeout_seconds_);
   const exit_status launcher = child_->stop();
-  // A batch system signals the whole job: the program's end is then no fault of the variant's.
   throw_if_interrupted();
   out_.drain();
   err_.drain();
@@ -129,6 +128,8 @@ finished_run timed_program::finish() {
       told.empty() ? launcher : exit_status{.code = told[0].code, .signal = told[0].signal};
   // A shell reports a signal as a status above 128.
   if (status.code > 128 && status.code < 128 + NSIG) status = {.signal = status.code - 128};
+  // A batch system signals the whole job: the program's end is then no fault of the variant's.
+  if (status.signal == SIGTERM) deadline(0.3).wait({});
   finished_run run{.out = out_.text(), .err = err_.text(), .report = read_report(report_)};
   if (!status.is_success()) run.problem = status.describe();
   if (const strings complaints = split(run.err, "\n"); status.code != 0 && !complaints.empty()) {
@@ -144,7 +145,7 @@ finished_run timed_program::finish() {
   run.lived_ns = 1e9 * (used.end - used.start);
   run.was_paused = turns_.size() > 1;
   run.cpu_ns = used.cpu_ns;
-  run.main_thread_ns = used.main_thread_ns;
+  run.helpers_ns = used.helpers_ns;
   run.peak_bytes = used.peak_bytes;
   waited_ns_[used.process] = std::max(waited_ns_[used.process], used.waited_ns);
   for (const auto& [task, ns] : waited_ns_) run.waited_ns += ns;

@@ -41,7 +41,7 @@ class timed_program {
   };
 
   void signal_all(int number);
-  [[noreturn]] void fail(std::string reason) const;
+  [[noreturn]] void fail(const std::string& reason) const;
 
   std::string description_;
   double timeout_seconds_;

@@ -115,6 +115,7 @@ void describe(auto& field, is<method_record> auto& it) {
   field("machine", it.machine);
   field.required("method", it.method);
   field("reason", it.reason);
+  field("replaces", it.replaces);
   field.required("serial", it.is_serial);
   field.required("pinned", it.is_pinned);
   field("turn_seconds", it.turn_seconds);

@@ -42,7 +42,7 @@ TEST_F(turns, a_pause_stops_children_that_have_left_the_group_and_is_no_part_of_
   EXPECT_EQ(run.problem, "");
   EXPECT_TRUE(run.was_paused);
   EXPECT_GE(run.lived_ns - run.real_ns, 2e8);
-  EXPECT_GT(run.cpu_ns, run.main_thread_ns);
+  EXPECT_GT(run.helpers_ns, 0);
 }
 
 TEST_F(turns, the_time_limit_counts_only_the_turns) {

@@ -107,6 +107,15 @@ TEST_F(busy_command, is_not_paused_if_rivals_could_meet) {
   expect_whole_runs("./busy locks", "fails when it takes turns");
 }
 
+TEST_F(busy_command, leaves_no_process_of_another_session_behind_a_whole_run) {
+  write_matrix("setsid sleep 1000 >/dev/null 2>&1 & sleep 0.01");
+  ASSERT_TRUE(exits_with(0, user.run()));
+  EXPECT_EQ(states(), "");
+  write_matrix("timeout 1000 sleep 1000; true");
+  EXPECT_TRUE(exits_with(1, user.run({"--timeout", "0.2s"})));
+  EXPECT_EQ(states(), "");
+}
+
 TEST_F(busy_command, leaves_no_process_behind_when_flagrace_is_ended_in_a_pause) {
   // One child has a session of its own, and the shell ignores the signals that ask politely.
   write_matrix("trap '' TERM HUP; setsid -w ./busy; true");

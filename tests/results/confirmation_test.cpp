@@ -45,14 +45,16 @@ TEST(confirmation, needs_the_runs_themselves_to_show_the_gain) {
   EXPECT_EQ(outcome({1.5}, 1.5), results::agreement::confirmed);
 }
 
-TEST(method, blocks_of_a_less_plain_one_do_not_count_in_whatever_order_shards_were_merged) {
+TEST(method, blocks_of_a_replaced_one_do_not_count_in_whatever_order_shards_were_merged) {
   using results::race_method;
   for (const bool is_plain_first : {false, true}) {
     fake_run run;
     run.add_workload("w", {{"a", 1}, {"b", 1}});
     for (const bool is_plain : {is_plain_first, !is_plain_first}) {
       const race_method method = is_plain ? race_method::whole_runs : race_method::slices;
-      run.records.emplace_back(results::method_record{"w", run.machine, method});
+      results::method_record chosen{"w", run.machine, method};
+      if (is_plain) chosen.replaces = race_method::slices;
+      run.records.emplace_back(chosen);
       for (int block = 0; block < 12; ++block) {
         run.add_block("w", {{"a", 100}, {"b", is_plain ? 200 : 50}});
         std::get<results::block_end_record>(run.records.back()).method = method;
@@ -62,6 +64,11 @@ TEST(method, blocks_of_a_less_plain_one_do_not_count_in_whatever_order_shards_we
     EXPECT_EQ(row_of(tables, "b").blocks, 12U);
     EXPECT_NEAR(got(row_of(tables, "b").speedup).value, 0.5, 1e-9);
     EXPECT_EQ(got(tables.contests.at(0).method).method, race_method::whole_runs);
+
+    for (results::record& entry : run.records) {
+      if (auto* chosen = std::get_if<results::method_record>(&entry)) chosen->replaces.reset();
+    }
+    EXPECT_EQ(row_of(run.summarize(), "b").blocks, 24U) << "shards may just choose differently";
   }
 }
 

@@ -162,11 +162,51 @@ static void lasting(benchmark::State& state) {
 BENCHMARK(lasting)->UseManualTime();
 )code"}});
   const auto tables = user.race({"bench.cpp", "--flags", "-DGAIN=1", "--flags", "-DGAIN=4"});
-  EXPECT_EQ(tables.contests.at(0).method.value().method, race_method::slices);
+  EXPECT_EQ(tables.contests.at(0).method.value().method, race_method::slices) << user.last.out;
   EXPECT_NEAR(tables.contests[0].confirmation.value().speedup, 4, 1e-3);
   EXPECT_NEAR(reported_us(tables, "g++ -DGAIN=4", "cycling"), 6.25, 0.05);
   EXPECT_TRUE(has(tables.contests.at(1).method.value().reason, "10.0 us in short calls"));
   EXPECT_NEAR(reported_us(tables, "g++ -DGAIN=4", "lasting"), 2.5, 0.05);
+}
+
+TEST(as_by_hand, a_benchmark_that_waits_for_a_child_is_timed_with_it) {
+  user_files user({{"bench.cpp", R"code(
+#include <benchmark/benchmark.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <ctime>
+static void forks(benchmark::State& state) {
+  for (auto _ : state) {
+    if (fork() != 0) { wait(nullptr); continue; }
+    while (std::clock() < CLOCKS_PER_SEC / 20) {}
+    _exit(0);
+  }
+}
+BENCHMARK(forks)->Iterations(1);
+)code"}});
+  const auto tables = user.race({"bench.cpp", "--flags", "-O1", "--flags", "-O2"});
+  EXPECT_EQ(tables.contests.at(0).method.value().method, race_method::whole_runs);
+  EXPECT_GE(tables.rows.at(0).real_ns.value().min, 5e7);
+}
+
+TEST(as_by_hand, a_main_in_a_static_library_is_the_one_that_runs) {
+  user_files user(
+      {{"bench.cpp", R"code(
+#include <benchmark/benchmark.h>
+double seconds = 1e-4;
+static void told(benchmark::State& state) { for (auto _ : state) state.SetIterationTime(seconds); }
+BENCHMARK(told)->UseManualTime();
+)code"},
+       {"main.cpp", R"code(
+#include <benchmark/benchmark.h>
+extern double seconds;
+int main() { seconds = 5e-4; benchmark::RunSpecifiedBenchmarks(); }
+)code"},
+       {"m.toml", "flags = ['-O1']\n[source]\nfiles = ['bench.cpp']\nlibraries = ['libmain.a']"}});
+  ASSERT_TRUE(matrix::run_program(
+                  {{"sh", "-ec", "g++ -c main.cpp; ar rcs libmain.a main.o"}, user.folder()})
+                  .is_success());
+  EXPECT_NEAR(reported_us(user.race({"m.toml"}), "g++ -O1", "told"), 500, 1e-3);
 }
 
 TEST(as_by_hand, a_benchmark_in_turns_has_the_real_time_of_its_turns) {

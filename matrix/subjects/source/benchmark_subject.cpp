@@ -24,6 +24,13 @@ constexpr const char* module_name = "benchmark";
 
 constexpr std::string_view filter_option = "--benchmark_filter=";
 
+/// Those that kernels/custom/benchmark_harness.cpp stands in front of.
+constexpr const char* wrapped_symbols[] = {
+    "_ZN9benchmark5State16StartKeepRunningEv", "_ZN9benchmark5State17FinishKeepRunningEv",
+    "_ZN9benchmark22RunSpecifiedBenchmarksEv",
+    "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE",
+    "_ZN9benchmark23MaybeReenterWithoutASLREiPPc"};
+
 std::string filter_of(const source_table& table, const matrix_spec& spec) {
   std::string filter;
   for (const std::string& argument : table.run_args) {
@@ -95,7 +102,9 @@ class benchmark_subject : public subject {
     for (const auto& [name, each] : programs_) {
       if (each.listing().bad_ending.empty()) continue;
       all.push_back(
-          fmt::format("how main ends is not judged: when its benchmarks are only listed, it {}",
+          fmt::format("how main ends is not judged, and any benchmarks that it would have run "
+                      "later are missing: "
+                      "when its benchmarks are only listed, it {}",
                       each.listing().bad_ending));
       break;
     }
@@ -119,13 +128,13 @@ class benchmark_subject : public subject {
     append(recipe.compile_arguments, library.compile_arguments);
     append(recipe.compile_arguments,
            {"-include", data_path("kernels/custom/benchmark_hooks.hpp"), "-x", "c++"});
-    const bool brings_library = std::any_of(
+    const auto own = std::find_if(
         table_.link_arguments.begin(), table_.link_arguments.end(),
         [](const fs::path& each) { return each.filename().string().starts_with("libbenchmark."); });
-    append(recipe.link_arguments, brings_library ? strings{"-pthread"} : library.link_arguments);
-    recipe.link_arguments.emplace_back(
-        "-Wl,--wrap=_ZN9benchmark5State16StartKeepRunningEv,"
-        "--wrap=_ZN9benchmark5State17FinishKeepRunningEv");
+    recipe.harness_libraries =
+        own != table_.link_arguments.end() ? strings{*own, "-pthread"} : library.link_arguments;
+    for (const char* symbol : wrapped_symbols)
+      recipe.harness_libraries.push_back(fmt::format("-Wl,--wrap={}", symbol));
     return recipe;
   }
 
