@@ -1,7 +1,7 @@
 // The calibration for an unmodified command: gzip on a file, on a copy of it, and on one that is 2%
-// longer. flagrace, whole runs in alternation, and hyperfine each get the same wall time.
+// longer. After each race, whole runs in alternation or hyperfine get the same wall time, by turns.
 //
-//   calibrate_command [TRIALS [BUDGET]]        default: 20 trials of 14s
+//   calibrate_command [TRIALS [BUDGET]]        default: 20 trials of 12s
 
 #include <random>
 
@@ -94,10 +94,10 @@ void calibrate(const strings& arguments) {
   const laboratory lab;
   std::map<std::string, std::vector<trial>> by_method;
   for (std::size_t i = 0; i < trials; ++i) {
-    const trial ours = lab.with_flagrace(arguments.size() > 1 ? arguments[1] : "14s");
+    const trial ours = lab.with_flagrace(arguments.size() > 1 ? arguments[1] : "12s");
     by_method["flagrace"].push_back(ours);
-    by_method["whole runs"].push_back(lab.in_whole_runs(ours.seconds));
-    by_method["hyperfine"].push_back(lab.with_hyperfine(ours.seconds));
+    by_method[i % 2 == 0 ? "whole runs" : "hyperfine"].push_back(
+        i % 2 == 0 ? lab.in_whole_runs(ours.seconds) : lab.with_hyperfine(ours.seconds));
     fmt::print(stderr, "trial {} of {}: flagrace took {:.1f} s, and found {:.4f} and {:.4f}\n",
                i + 1, trials, ours.seconds, ours.findings[0].speedup.value,
                ours.findings[1].speedup.value);

@@ -130,6 +130,9 @@ backend_setup find_google_benchmark() {
                         include.string())};
   }
   const fs::path library = FLAGRACE_BENCHMARK_LIBRARY_DIR;
+  if (std::error_code ignored; !fs::exists(library / "libbenchmark.so", ignored)) {
+    return {"", include_arguments(include), {library / "libbenchmark.a", "-pthread"}};
+  }
   strings linking = {"-lbenchmark", "-pthread"};
   if (include != "/usr/include") {
     append(linking, {"-L" + library.string(), "-Xlinker", "-rpath", "-Xlinker", library});

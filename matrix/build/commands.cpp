@@ -106,7 +106,7 @@ module_commands::module_commands(const module_request& request, const build_cont
     }
   }
   append(all, compile_);
-  all.push_back(file_name());
+  append(all, {file_name(), recipe_.shares_harness ? shared_harness : ""});
   append(all, recipe_.link_arguments);
   append(all, recipe_.harness_libraries);
   all.insert(all.end(), recipe_.sources.begin(), recipe_.sources.end());
@@ -126,10 +126,25 @@ std::string module_commands::file_name(std::optional<int> layout) const {
 strings module_commands::compile(std::size_t source, const fs::path& folder) const {
   strings command = recipe_.sources.at(source).extension() == ".c" ? compile_c_ : compile_;
   // Our harness comes last. It is not to fail the user's warnings, nor to join their optimisation.
-  if (recipe_.is_program && source + 1 == recipe_.sources.size())
+  if (recipe_.is_program && source + 1 == recipe_.sources.size()) {
     append(command, {"-w", "-fno-lto"});
+    if (recipe_.shares_harness)
+      append(command, {"-fPIC", "-fvisibility=default", "-fvisibility-inlines-hidden"});
+  }
   append(command, {"-MD", "-MF", folder / fmt::format("{}.d", source), "-c",
                    recipe_.sources.at(source), "-o", folder / fmt::format("{}.o", source)});
+  return command;
+}
+
+strings module_commands::link_harness(const fs::path& folder) const {
+  strings command = link_;
+  append(command, {"-w", "-shared", folder / fmt::format("{}.o", recipe_.sources.size() - 1)});
+  for (const std::string& argument : recipe_.link_arguments) {
+    if (argument.starts_with("-L") || argument.starts_with("-fprofile"))
+      command.push_back(argument);
+  }
+  append(command, recipe_.harness_libraries);
+  append(command, {fmt::format("-Wl,-soname,{}", shared_harness), "-o", folder / shared_harness});
   return command;
 }
 
@@ -145,7 +160,11 @@ strings module_commands::link(const fs::path& folder, const fs::path& output,
   command.insert(recipe_.is_program ? command.begin() + 1 : command.end(), objects.begin(),
                  objects.end());
   append(command, recipe_.link_arguments);
-  if (recipe_.is_program) command.push_back(folder / fmt::format("{}.o", theirs));
+  if (recipe_.shares_harness) {
+    append(command, {folder / shared_harness, "-Wl,-rpath,$ORIGIN"});
+  } else if (recipe_.is_program) {
+    command.push_back(folder / fmt::format("{}.o", theirs));
+  }
   append(command, recipe_.harness_libraries);
   append(command, {"-o", output});
   return command;

@@ -19,6 +19,8 @@ class module_commands {
 
   /// Source i becomes `folder/i.o`, with its headers listed in `folder/i.d`.
   strings compile(std::size_t source, const fs::path& folder) const;
+  /// Only if the recipe shares its harness; comes before `link`.
+  strings link_harness(const fs::path& folder) const;
   strings link(const fs::path& folder, const fs::path& output, const fs::path& script = {}) const;
 
  private:

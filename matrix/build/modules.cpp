@@ -69,7 +69,10 @@ class builder {
   /// `jobs` must be sorted by key: every run then takes its locks in one order.
   void build(std::span<job*> jobs) {
     std::size_t total = 0;
-    for (const job* work : jobs) total += work->commands.recipe().sources.size() + 1;
+    for (const job* work : jobs) {
+      const module_recipe& recipe = work->commands.recipe();
+      total += recipe.sources.size() + (recipe.shares_harness ? 2 : 1);
+    }
     if (context_.options.layouts > 1)
       total += jobs.size() * static_cast<std::size_t>(context_.options.layouts);
     context_.report.begin("building", static_cast<double>(total), " steps");
@@ -104,6 +107,10 @@ class builder {
       for (std::size_t i = 0; i < work->commands.recipe().sources.size(); ++i) {
         objects.push_back(steps_.size());
         add_step(*work, work->commands.compile(i, work->folder()));
+      }
+      if (work->commands.recipe().shares_harness) {
+        add_step(*work, work->commands.link_harness(work->folder())).after = {objects.back()};
+        objects.back() = steps_.size() - 1;
       }
       add_step(*work, work->commands.link(work->folder(), work->plain_file())).after = objects;
       started.push_back(work);
@@ -208,6 +215,8 @@ void describe(const job& work, const builder& maker, built_module& module) {
   for (std::size_t i = 0; i < work.commands.recipe().sources.size(); ++i) {
     record.compile_lines.push_back(quote_words(work.commands.compile(i, "")));
   }
+  if (work.commands.recipe().shares_harness)
+    record.compile_lines.push_back(quote_words(work.commands.link_harness("")));
   record.compile_lines.push_back(quote_words(work.commands.link("", work.commands.file_name())));
   if (!work.failure.empty()) {
     record.outcome = results::status::failed;

@@ -59,6 +59,9 @@ struct module_recipe {
   /// For one: its last source is our harness, which is linked after all else but these. So a
   /// `main` in one of the user's libraries is found before ours.
   strings harness_libraries;
+  /// Whether the harness becomes a shared object beside the program. Inside it, its code and its
+  /// imports would move the user's loops to other addresses, which can change their speed by half.
+  bool shares_harness = false;
   /// Whether to ask for C++20 where the variant names no standard.
   bool needs_cxx20 = true;
   /// Whether the variant's backend is one of ours, whose headers and library the module needs.
@@ -74,6 +77,8 @@ struct module_request {
 
 /// A link beside a shared module, to a C++ library that its worker must load in place of its own.
 inline constexpr const char* newer_library_link = "libstdc++.so.6";
+
+inline constexpr const char* shared_harness = "libflagrace-harness.so";
 
 struct built_module {
   /// Its `machine` and `log` are left for the run to fill in.

@@ -91,6 +91,9 @@ void pack_module(const fs::path& bundle, const module_request& request,
   const fs::path folder = folder_of(bundle, request, context);
   if (!fs::create_directories(folder)) return;
   for (const fs::path& file : module.files) fs::copy_file(file, folder / file.filename());
+  if (request.recipe.shares_harness && !module.files.empty()) {
+    fs::copy_file(module.files[0].parent_path() / shared_harness, folder / shared_harness);
+  }
   if (!module.log.empty()) write_file(folder / "build.log", module.log);
   results::sample_log(folder / "build.jsonl").append(module.record);
   write_file(folder / "module.toml", to_toml(to_node(module)));

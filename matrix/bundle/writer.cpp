@@ -144,6 +144,7 @@ std::vector<fs::path> bundle_writer::copy_libraries(const std::vector<fs::path>&
   library_map theirs;
   for (const fs::path& module : modules_) {
     for (const auto& [name, file] : libraries_of(module)) {
+      if (name == shared_harness) continue;
       // A shared module uses the worker's copy of a library that both need, which is loaded first.
       if (module.extension() == ".so" && ours.contains(name)) continue;
       const fs::path& first = theirs.try_emplace(name, file).first->second;

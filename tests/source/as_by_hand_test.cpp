@@ -68,6 +68,29 @@ TEST(as_by_hand, a_source_is_an_ordinary_executable_with_the_variants_flags_alon
   EXPECT_NEAR(reported_us(tables, plain, "standard"), parse_number(standard).value(), 1e-3);
 }
 
+TEST(as_by_hand, its_code_lies_where_it_does_by_hand_and_a_static_link_works_too) {
+  user_files user({{"bench.cpp", R"code(
+#include <benchmark/benchmark.h>
+#include <cstdio>
+static void place(benchmark::State& state) {
+  const long offset = 4096 + reinterpret_cast<long>(&place) % 4096;
+  std::printf("<%ld>", offset);
+  for (auto _ : state) state.SetIterationTime(1e-6 * offset);
+}
+BENCHMARK(place)->UseManualTime();
+BENCHMARK_MAIN();
+)code"}});
+  const auto tables = user.race({"bench.cpp", "--flags", "-O2", "--flags", "-O2 -static-libgcc"});
+  const std::string by_hand =
+      matrix::run_program(
+          {{"sh", "-c", "g++ -O2 bench.cpp -lbenchmark -pthread -o by-hand && ./by-hand"},
+           user.folder()})
+          .out;
+  const double offset = std::stod(by_hand.substr(by_hand.find('<') + 1));
+  EXPECT_NEAR(reported_us(tables, "g++ -O2", "place"), offset, 1e-3);
+  EXPECT_GE(reported_us(tables, "g++ -O2 -static-libgcc", "place"), 4096);
+}
+
 TEST(as_by_hand, a_library_among_the_flags_replaces_malloc) {
   user_files user(
       {{"bench.cpp", R"code(

@@ -31,6 +31,19 @@ constexpr const char* wrapped_symbols[] = {
     "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE",
     "_ZN9benchmark23MaybeReenterWithoutASLREiPPc"};
 
+/// Whether a link line takes Google Benchmark or the C++ library in, where a shared harness could
+/// not reach them.
+bool links_statically(const strings& line) {
+  return std::any_of(line.begin(), line.end(), [](const std::string& word) {
+    std::error_code absent;
+    const auto holds = [&](const char* name) {
+      return fs::exists(fs::path(word.substr(2)) / name, absent);
+    };
+    return word.starts_with("-static") || word == "--static" || word.ends_with("libbenchmark.a") ||
+           (word.starts_with("-L") && holds("libbenchmark.a") && !holds("libbenchmark.so"));
+  });
+}
+
 std::string filter_of(const source_table& table, const matrix_spec& spec) {
   std::string filter;
   for (const std::string& argument : table.run_args) {
@@ -135,6 +148,9 @@ class benchmark_subject : public subject {
         own != table_.link_arguments.end() ? strings{*own, "-pthread"} : library.link_arguments;
     for (const char* symbol : wrapped_symbols)
       recipe.harness_libraries.push_back(fmt::format("-Wl,--wrap={}", symbol));
+    recipe.shares_harness = !links_statically(context_.flags_of(which)) &&
+                            !links_statically(recipe.link_arguments) &&
+                            !links_statically(recipe.harness_libraries);
     return recipe;
   }
 
