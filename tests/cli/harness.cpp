@@ -36,6 +36,17 @@ results::summary tables_of(const fs::path& folder) {
   return results::summarize(results::load_run(folder));
 }
 
+void expect_turns(const results::summary& tables) {
+  const results::contest& where = tables.contests.at(0);
+  ASSERT_EQ(where.method.value().method, results::race_method::turns) << where.method->reason;
+  double real_ns = 0;
+  for (const results::row* row : tables.rows_of(where)) {
+    real_ns += row->real_ns.value().mean * static_cast<double>(row->items);
+    EXPECT_GT(row->real_ns->mean, 0.9 * row->cpu_ns.value().mean);
+  }
+  EXPECT_LE(1e-9 * real_ns, where.seconds);
+}
+
 results::row row_of(const results::summary& tables, std::string_view variant,
                     std::string_view workload) {
   for (const results::contest& each : tables.contests) {

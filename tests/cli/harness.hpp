@@ -31,6 +31,10 @@ outcome run_flagrace(const strings& arguments, const fs::path& directory = {});
 /// The tables of a run folder.
 results::summary tables_of(const fs::path& folder);
 
+/// Expects the first workload to have been raced in turns. No two turns overlap, so the real times
+/// of all runs fit into the time that their blocks took. The programs' own clocks would not.
+void expect_turns(const results::summary& tables);
+
 /// A variant's row under the deciding timer of a workload, by default the first. Throws if absent.
 results::row row_of(const results::summary& tables, std::string_view variant,
                     std::string_view workload = {});

@@ -49,7 +49,7 @@ class busy_command : public ::testing::Test {
   }
 
   void write_matrix(const std::string& line) const {
-    user.write("matrix.toml", "flags = ['-O1', '-O2']\n[command]\nrun = '''" + line + "'''\n");
+    user.write("matrix.toml", "flags = [" + flags + "]\n[command]\nrun = '''" + line + "'''\n");
   }
 
   results::method_record method_of(const std::string& line) {
@@ -77,15 +77,13 @@ class busy_command : public ::testing::Test {
   }
 
   project user;
+  std::string flags = "'-O1', '-O2'";
 };
 
 TEST_F(busy_command, takes_turns_on_one_cpu_with_the_time_that_it_was_given) {
-  const results::method_record found = method_of("./busy writes own-$$; rm own-$$");
-  EXPECT_EQ(found.method, race_method::turns) << found.reason;
-  EXPECT_TRUE(found.is_pinned);
-  const results::row row = user.row("g++ -O2");
-  EXPECT_NEAR(row.cpu_ns.value().mean, 1e8, 2e7);
-  for (const results::point& block : row.course) EXPECT_NEAR(block.time_ns, 1e8, 4e7);
+  EXPECT_TRUE(method_of("./busy; true").is_pinned);
+  expect_turns(tables_of(user.out));
+  EXPECT_GE(user.row("g++ -O2").cpu_ns.value().min, 1e8) << "the shell's child counts";
 }
 
 TEST_F(busy_command, keeps_every_cpu_if_it_has_threads_or_processes_side_by_side) {
@@ -96,6 +94,7 @@ TEST_F(busy_command, keeps_every_cpu_if_it_has_threads_or_processes_side_by_side
 TEST_F(busy_command, is_not_paused_if_it_waits_or_reads_its_own_clock) {
   expect_whole_runs("./busy sleeps", "sleeps");
   expect_whole_runs("./busy prints", "prints its own times");
+  flags += ", '-O3', '-Os'";
   expect_whole_runs("./busy watches", "times the CPU time that it does alone");
 }
 

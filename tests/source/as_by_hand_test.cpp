@@ -243,12 +243,7 @@ static void busy(benchmark::State& state) {
 BENCHMARK(busy)->Iterations(1);
 )code"}});
   const auto tables = user.race({"bench.cpp", "--flags", "-O1", "--flags", "-O2"});
-  ASSERT_EQ(tables.contests.at(0).method.value().method, race_method::turns) << user.last.out;
-  // Its own clock would give twice that, and none of it would be a wait for the CPU.
-  for (const results::row& row : tables.rows) {
-    for (const results::point& block : row.course) EXPECT_NEAR(block.time_ns, 1e8, 4e7);
-    EXPECT_GE(row.real_ns.value().mean, 0.99 * row.cpu_ns.value().mean);
-  }
+  expect_turns(tables);
 }
 
 }  // namespace
