@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <random>
 
-#include "results/run_folder.hpp"
+#include "results/data/run_folder.hpp"
 #include "support/error.hpp"
 
 namespace {

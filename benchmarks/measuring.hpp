@@ -6,16 +6,16 @@
 
 #include <cmath>
 
-#include "matrix/system/process.hpp"
-#include "matrix/system/signals.hpp"
 #include "results/import/import.hpp"
-#include "results/summary.hpp"
+#include "results/summary/summary.hpp"
 #include "support/error.hpp"
+#include "support/system/process.hpp"
+#include "support/system/signals.hpp"
 
 namespace flagrace::measuring {
 
-inline matrix::program_result must_run(const strings& arguments, const fs::path& folder = {}) {
-  matrix::program_result result = matrix::run_program({arguments, folder});
+inline program_result must_run(const strings& arguments, const fs::path& folder = {}) {
+  program_result result = run_program({arguments, folder});
   if (!result.is_success())
     throw error(fmt::format("{} {}\n{}", arguments[0], result.problem, result.err));
   return result;
@@ -34,7 +34,7 @@ inline results::ratio paired_ratio(const std::vector<double>& reference,
 /// For `main`: calls `measure` with the arguments, and reports what it throws.
 inline int run_main(int argc, char** argv, void (*measure)(const strings&)) {
   try {
-    matrix::handle_signals();
+    handle_signals();
     measure({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& problem) {

@@ -6,13 +6,13 @@ include(CMakePackageConfigHelpers)
 set_target_properties(flagrace flagrace-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS flagrace DESTINATION bin)
 install(TARGETS flagrace-worker DESTINATION libexec/flagrace)
-install(DIRECTORY matrix/presets DESTINATION share/flagrace)
+install(DIRECTORY matrix/spec/presets DESTINATION share/flagrace)
 install(DIRECTORY backends/ DESTINATION include/flagrace PATTERN CMakeLists.txt EXCLUDE)
 
 # Modules are compiled at run time. The kernels' host side is in the program already.
 file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" kernels/*)
 list(FILTER module_sources EXCLUDE REGEX
-     "/host/|CMakeLists\\.txt$|^kernels/(all|kernel|settings)\\.[ch]pp$")
+     "/host/|CMakeLists\\.txt$|^kernels/(kernel|settings)\\.[ch]pp$")
 foreach(source IN LISTS module_sources)
   cmake_path(GET source PARENT_PATH folder)
   install(FILES "${source}" DESTINATION "share/flagrace/${folder}")

@@ -6,7 +6,7 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/backends"
      "${PROJECT_BINARY_DIR}/include/flagrace" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels"
      "${PROJECT_BINARY_DIR}/share/flagrace/kernels" SYMBOLIC)
-file(CREATE_LINK "${PROJECT_SOURCE_DIR}/matrix/presets"
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/matrix/spec/presets"
      "${PROJECT_BINARY_DIR}/share/flagrace/presets" SYMBOLIC)
 
 # What every target of ours links: include roots and warnings.
@@ -38,6 +38,15 @@ function(flagrace_library name)
   target_link_libraries(flagrace_${name} PUBLIC flagrace_options ${arg_PUBLIC}
                         PRIVATE ${arg_PRIVATE})
   flagrace_unite(flagrace_${name})
+endfunction()
+
+# flagrace_folder([PUBLIC ...] [PRIVATE ...]) makes a library of this folder's sources. That of
+# results/stats is flagrace_results_stats.
+function(flagrace_folder)
+  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  string(MAKE_C_IDENTIFIER "${folder}" name)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  flagrace_library(${name} SOURCES ${sources} ${ARGN})
 endfunction()
 
 # Depends on every generated source, so that they can be made without compiling anything.

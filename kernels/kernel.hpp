@@ -94,7 +94,4 @@ struct kernel {
   strings cuda_sources;
 };
 
-/// Every built-in kernel.
-const std::vector<kernel>& all();
-
 }  // namespace flagrace::kernels

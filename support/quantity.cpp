@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 #include <initializer_list>
 
 #include "support/error.hpp"
@@ -49,6 +51,15 @@ double parse_share(std::string_view text, std::string_view place) {
   const double share = scaled(text, {{" % ", 0.01}});
   if (share < 0 || share > 100) refuse(text, place, "a percentage", "1% or 0.5%");
   return share;
+}
+
+std::uint64_t parse_count(std::string_view text, std::string_view place, std::uint64_t least,
+                          std::uint64_t most) {
+  std::uint64_t count = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), count);
+  if (problem == std::errc() && end == text.end() && count >= least && count <= most) return count;
+  throw input_error(fmt::format("{}: \"{}\" will not do", place, text),
+                    fmt::format("give a whole number from {} to {}", least, most));
 }
 
 std::uint64_t parse_bytes(std::string_view text, std::string_view place) {

@@ -12,6 +12,9 @@ double parse_seconds(std::string_view text, std::string_view place);
 /// `3%` as 0.03. The sign is required, since a bare 0.5 could be either.
 double parse_share(std::string_view text, std::string_view place);
 
+std::uint64_t parse_count(std::string_view text, std::string_view place, std::uint64_t least,
+                          std::uint64_t most);
+
 /// `500M`, `2GiB`, in bytes. A bare number is bytes.
 std::uint64_t parse_bytes(std::string_view text, std::string_view place);
 

@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
@@ -9,29 +10,17 @@
 namespace flagrace {
 namespace {
 
-void append_utf8(std::string& out, char32_t point) {
-  const int extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  constexpr char32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-  out += static_cast<char>(lead[extra] | point >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) out += static_cast<char>(0x80 | (point >> (6 * i) & 0x3F));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t point = unit(at);
-    if (point >= 0xD800 && point < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    append_utf8(out, point);
-  }
-  return out;
+std::string from_utf16(std::string& bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = ::iconv_open("UTF-8//IGNORE", "UTF-16");
+  ::iconv(converter, &from, &left, &to, &room);
+  ::iconv_close(converter);
+  text.resize(text.size() - room);
+  return text;
 }
 
 /// The length of the printable UTF-8 character that starts `text`, or 0 if there is none.
@@ -87,6 +76,11 @@ bool contains(const strings& list, std::string_view entry) {
   return std::find(list.begin(), list.end(), entry) != list.end();
 }
 
+bool starts_with_any(std::string_view text, std::string_view starts) {
+  return std::ranges::any_of(split(starts, " "),
+                             [&](const std::string& start) { return text.starts_with(start); });
+}
+
 strings split(std::string_view text, std::string_view separators) {
   strings pieces;
   for (std::size_t start = 0; start < text.size();) {
@@ -117,12 +111,7 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::string decode_text(std::string bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    bytes = from_utf16(bytes, bytes[0] == '\xFE');
-  } else if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
-             (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0)) {
-    bytes = from_utf16(bytes, bytes[0] == 0);
-  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
   std::size_t kept = 0;
   for (std::size_t at = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < bytes.size(); ++at) {
     if (bytes[at] == '\r' && bytes[at + 1] == '\n') continue;

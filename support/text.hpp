@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,11 +9,15 @@
 namespace flagrace {
 
 using strings = std::vector<std::string>;
+using text_map = std::map<std::string, std::string>;
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool contains(const strings& list, std::string_view entry);
+
+/// `starts` are separated by blanks.
+bool starts_with_any(std::string_view text, std::string_view starts);
 
 /// The trimmed, non-empty pieces between any of `separators`.
 strings split(std::string_view text, std::string_view separators);
@@ -21,7 +26,7 @@ std::string join(const strings& pieces, std::string_view separator);
 /// The whole of `text`, blanks aside, as a number. Independent of the locale; reads nan and inf.
 std::optional<double> parse_number(std::string_view text);
 
-/// Text as editors save it (BOM, UTF-16, CRLF or CR) as plain UTF-8 with LF line ends.
+/// Text as editors save it (UTF-8 or UTF-16 with a BOM; CRLF or CR) as plain UTF-8 with LF.
 std::string decode_text(std::string bytes);
 
 /// `text` with control characters and invalid UTF-8 spelled out, so it cannot drive a terminal.

@@ -3,7 +3,8 @@ include(GoogleTest)
 
 set(FLAGRACE_SHARED_DIR "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH
     "Real inputs and reference values; the tests that need them skip if it is absent")
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+# Beside bin/, so that they find the worker and the presets as the program does.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 flagrace_library(testing SOURCES testing.cpp PUBLIC flagrace_support GTest::gtest)
 target_compile_definitions(flagrace_testing PRIVATE
@@ -27,15 +28,13 @@ function(flagrace_test name)
                        PROPERTIES TIMEOUT 1800 LABELS slow)
 endfunction()
 
-add_subdirectory(cli)
-add_subdirectory(decide)
-add_subdirectory(kernels/model)
-add_subdirectory(cuda)
-add_subdirectory(matrix)
-add_subdirectory(source)
-add_subdirectory(ship)
-add_subdirectory(support)
-add_subdirectory(backends)
-add_subdirectory(kernels/particle)
-add_subdirectory(results)
-add_subdirectory(projects)
+# flagrace_test_tree(NAME LIBRARY...) is flagrace_test for every source in and below this folder.
+function(flagrace_test_tree name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  flagrace_test(${name} SOURCES ${sources} LIBRARIES flagrace_harness ${ARGN})
+endfunction()
+
+foreach(folder harness tools kernels/model backends/cuda matrix support backends kernels/particle
+               results)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,9 +1,14 @@
 add_subdirectory(worker)
-add_subdirectory(cli)
+
+# The rest spends its time waiting for compilers and workers.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+foreach(folder bundle slurm search profile doctor cli)
+  add_subdirectory(${folder})
+endforeach()
 add_dependencies(flagrace flagrace-worker)
 
 # `race-<preset>` runs a preset matrix. The workflow presets build these targets.
-file(GLOB presets CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/matrix/presets/*.toml")
+file(GLOB presets CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/matrix/spec/presets/*.toml")
 foreach(preset IN LISTS presets)
   cmake_path(GET preset STEM name)
   add_custom_target(race-${name} COMMAND flagrace run ${name}

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "benchmarks/calibration/trials.hpp"
-#include "matrix/system/words.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::measuring {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "matrix/system/machine.hpp"
+#include "support/system/machine.hpp"
 
 namespace flagrace::measuring {
 
@@ -17,7 +17,7 @@ namespace flagrace::measuring {
 class bursty_load {
  public:
   bursty_load() {
-    for (const int cpu : matrix::allowed_cpus()) threads_.emplace_back(disturb, cpu);
+    for (const int cpu : allowed_cpus()) threads_.emplace_back(disturb, cpu);
   }
 
  private:

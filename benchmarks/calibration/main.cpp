@@ -14,7 +14,7 @@
 
 #include "benchmarks/calibration/load.hpp"
 #include "benchmarks/calibration/trials.hpp"
-#include "matrix/system/words.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::measuring {
 namespace {
@@ -34,8 +34,8 @@ class laboratory {
  public:
   laboratory(std::string budget, const strings& builds) : budget_(std::move(budget)) {
     for (std::size_t i = 0; i < flag_sets.size(); ++i) {
-      strings compile = matrix::split_words("g++ -std=c++20 " + flag_sets[i]);
-      matrix::append(compile, {FLAGRACE_SUBJECT, "-lbenchmark", "-pthread", "-o", program(i)});
+      strings compile = split_words("g++ -std=c++20 " + flag_sets[i]);
+      append(compile, {FLAGRACE_SUBJECT, "-lbenchmark", "-pthread", "-o", program(i)});
       must_run(compile);
     }
     for (const std::string& build : builds) must_run(flagrace(build, "build"));
@@ -43,7 +43,7 @@ class laboratory {
 
   trial with_flagrace(const std::string& build, const std::string& kernel) {
     strings command = flagrace(build, "run");
-    matrix::append(command, {"--filter", kernel, "--budget", budget_});
+    append(command, {"--filter", kernel, "--budget", budget_});
     return race(command, scratch_);
   }
 
@@ -58,7 +58,7 @@ class laboratory {
                     fmt::format("--benchmark_min_time={:.5f}", seconds / 30 / overshoot_),
                     "--benchmark_out=" + out.string()})
               .real_seconds;
-      const results::dataset data = results::load_results({out});
+      const results::measurements data = results::load_results({out});
       for (const results::timing& each : data.measured.begin()->second.unpaired)
         times[i].push_back(each.real_ns);
     }
@@ -77,7 +77,7 @@ class laboratory {
 
   strings flagrace(const std::string& build, const std::string& command) const {
     strings all = {build, command, FLAGRACE_SUBJECT, "--quiet", "--cache", scratch_ / "cache"};
-    for (const std::string& flags : flag_sets) matrix::append(all, {"--flags", flags});
+    for (const std::string& flags : flag_sets) append(all, {"--flags", flags});
     return all;
   }
 

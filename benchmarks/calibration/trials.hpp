@@ -27,7 +27,7 @@ inline trial race(strings command, const scratch_folder& scratch) {
   command.insert(command.end(), {"--out", out});
   trial result{.seconds = must_run(command).real_seconds};
   const results::summary tables = results::summarize(results::load_results({out}));
-  const auto rows = tables.rows_of(tables.contests.at(0));
+  const auto rows = tables.rows_of(tables.rankings.at(0));
   for (std::size_t i = 0; i < truths.size(); ++i) {
     const results::row& row = *rows.at(i + 1);
     result.findings[i] = {row.speedup.value(), row.verdict == results::verdict::faster ||

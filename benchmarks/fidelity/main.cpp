@@ -11,14 +11,12 @@
 #include <random>
 
 #include "benchmarks/measuring.hpp"
-#include "matrix/system/words.hpp"
-#include "results/names.hpp"
-#include "results/print/numbers.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::measuring {
 namespace {
-
-using matrix::append;
 
 /// The same by hand and in the race. It keeps the whole table within half an hour.
 const std::string call_length = "--benchmark_min_time=0.1";
@@ -78,9 +76,8 @@ class comparison {
                            suite_.common_flags, files, call_length));
     std::string lines;
     for (std::size_t i = 0; i < flag_sets_.size(); ++i) {
-      lines +=
-          fmt::format("{} {} {} -lbenchmark -pthread -o {}\n", matrix::quote_words(suite_.files),
-                      suite_.common_flags, flag_sets_[i], shell_word(by_hand(i)));
+      lines += fmt::format("{} {} {} -lbenchmark -pthread -o {}\n", quote_words(suite_.files),
+                           suite_.common_flags, flag_sets_[i], shell_word(by_hand(i)));
     }
     write_file(scratch_ / "lines", lines);
     must_run({"xargs", "-a", scratch_ / "lines", "-L1", "-P2", "g++"});
@@ -95,9 +92,9 @@ class comparison {
     const results::summary two = race({flag_sets_.front(), flag_sets_.back()});
     time_by_hand();
     const results::summary twelve = race(flag_sets_);
-    for (std::size_t at = 0; at < two.contests.size(); ++at) {
-      print_row(two, two.contests[at]);
-      print_row(twelve, twelve.contests.at(at));
+    for (std::size_t at = 0; at < two.rankings.size(); ++at) {
+      print_row(two, two.rankings[at]);
+      print_row(twelve, twelve.rankings.at(at));
     }
     std::fflush(stdout);
   }
@@ -137,7 +134,7 @@ class comparison {
     }
   }
 
-  void print_row(const results::summary& tables, const results::contest& where) const {
+  void print_row(const results::summary& tables, const results::ranking& where) const {
     const std::vector<const results::row*> rows = tables.rows_of(where);
     const std::vector<double>& base = hand_ns_.at({where.workload, flag_sets_[0]});
     int near = 0;

@@ -40,4 +40,4 @@ set_source_files_properties(host/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 flagrace_library(model_host
   SOURCES host/built_in.cpp host/data_sets.cpp host/graph_builder.cpp host/input_shapes.cpp
           host/judge.cpp host/kernel.cpp
-  PUBLIC flagrace_kernel_interface flagrace_model_loader)
+  PUBLIC flagrace_kernels flagrace_model_loader)

@@ -17,7 +17,7 @@ flagrace_library(particle
     host/reference_fit.cpp
     host/sample.cpp
     host/track_csv.cpp
-  PUBLIC flagrace_kernel_interface
+  PUBLIC flagrace_kernels
   PRIVATE ZLIB::ZLIB "${FLAGRACE_HEPMC3_LIBRARY}")
 target_include_directories(flagrace_particle SYSTEM PRIVATE "${FLAGRACE_HEPMC3_INCLUDE_DIR}")
 

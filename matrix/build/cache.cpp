@@ -8,8 +8,8 @@
 #include <chrono>
 #include <vector>
 
-#include "matrix/system/environment.hpp"
 #include "support/error.hpp"
+#include "support/system/environment.hpp"
 
 namespace flagrace::matrix {
 namespace {

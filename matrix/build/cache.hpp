@@ -4,7 +4,7 @@
 #include <set>
 #include <string_view>
 
-#include "matrix/system/file_lock.hpp"
+#include "support/system/file_lock.hpp"
 
 namespace flagrace::matrix {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "kernels/module.hpp"
-#include "matrix/build/backends.hpp"
-#include "matrix/build/cuda.hpp"
-#include "matrix/system/machine.hpp"
-#include "matrix/system/words.hpp"
+#include "matrix/build/nvcc.hpp"
+#include "matrix/spec/cuda_toolkit.hpp"
 #include "support/hash.hpp"
+#include "support/system/machine.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -18,12 +18,12 @@ using results::status;
 
 /// Whether a flag could name a file by a relative path, so that the folder changes its meaning.
 bool may_name_a_file(const std::string& flag) {
-  return !flag.starts_with('-') || contains(flag, "/") || flag.starts_with("-I") ||
-         flag.starts_with("-i") || flag.starts_with("-L") || flag.starts_with("-fprofile");
+  return !flag.starts_with('-') || contains(flag, "/") ||
+         starts_with_any(flag, "-I -i -L -fprofile");
 }
 
-std::string compiler_of(const variant& which) {
-  return which.is_peer ? default_compiler() : which.compiler;
+std::string compiler_of(const variant& which, const matrix_spec& spec) {
+  return which.is_peer() ? spec.default_compiler() : which.compiler;
 }
 
 }  // namespace
@@ -36,14 +36,15 @@ int build_context::jobs() const {
 }
 
 strings build_context::flags_of(const variant& which) const {
-  if (which.is_peer) return {"-O2"};
-  strings flags = split_words(spec.common_flags + ' ' + which.flags);
+  if (which.is_peer()) return {"-O2"};
+  strings flags = spec.common_flags;
+  append(flags, which.flags);
   for (const std::string& define : which.defines) flags.push_back("-D" + define);
   return flags;
 }
 
 const compiler_probe& build_context::probe(const variant& which) const {
-  return probe_compiler(compiler_of(which), flags_of(which), spec.folder);
+  return probe_compiler(compiler_of(which, spec), flags_of(which), spec.folder);
 }
 
 module_commands::module_commands(const module_request& request, const build_context& context,
@@ -63,7 +64,7 @@ module_commands::module_commands(const module_request& request, const build_cont
   };
 
   const strings flags = context.flags_of(which);
-  compile_ = {compiler_of(which)};
+  compile_ = {compiler_of(which, context.spec)};
   append(compile_, flags);
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
   if (recipe_.needs_cxx20 && std::none_of(flags.begin(), flags.end(), is_standard)) {
@@ -76,13 +77,12 @@ module_commands::module_commands(const module_request& request, const build_cont
   if (context.options.layouts > 1) compile_.emplace_back("-ffunction-sections");
   link_ = compile_;
 
-  const backend* ours = recipe_.uses_lanes ? find_backend(which.backend) : nullptr;
-  if (ours != nullptr) {
+  if (const backend* ours = which.backend) {
     const backend_setup setup = ours->find();
     skip_for(setup.missing);
     if (ours->needs_x86 && !module.compiler.is_x86) skip_for(ours->name + " needs an x86 CPU");
     module.library_version = setup.version;
-    if (!which.is_peer) compile_.push_back("-DFLAGRACE_BACKEND=" + ours->name);
+    if (!which.is_peer()) compile_.push_back("-DFLAGRACE_BACKEND=" + ours->name);
     append(compile_, {"-I" + (installation_root() / "include").string(),
                       "-I" + data_path("").parent_path().string()});
     append(compile_, setup.compile_arguments);
@@ -94,14 +94,14 @@ module_commands::module_commands(const module_request& request, const build_cont
   if (!context.options.is_for_elsewhere) skip_for(unmet_needs(module.compiler.needs));
 
   strings all = {std::to_string(flagrace_abi_version), module.compiler.identity};
-  if (ours != nullptr && ours->is_gpu && module.is_ok()) {
+  if (which.is_gpu() && module.is_ok()) {
     nvcc_line line = nvcc_line_for(compile_, which, context);
     module.record.outcome = line.outcome;
     module.record.reason = line.reason;
     module.log = line.log;
     compile_ = std::move(line.words);
     all.push_back(find_cuda_toolkit().identity);
-    if (contains(which.cuda_flags, "/") || contains(which.cuda_flags, "-I")) {
+    if (std::ranges::any_of(which.cuda_flags, may_name_a_file)) {
       all.push_back(context.spec.folder);
     }
   }

@@ -7,10 +7,10 @@
 #include <cstring>
 #include <map>
 
-#include "matrix/system/machine.hpp"
-#include "matrix/system/process.hpp"
-#include "matrix/system/words.hpp"
 #include "support/hash.hpp"
+#include "support/system/machine.hpp"
+#include "support/system/process.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -26,11 +26,8 @@ constexpr const char* feature_names =
     "AVX512FP16=avx512_fp16";
 
 bool any_starts_with(const strings& flags, std::string_view starts) {
-  for (const std::string& start : split(starts, " ")) {
-    const auto is_match = [&](const std::string& flag) { return flag.starts_with(start); };
-    if (std::any_of(flags.begin(), flags.end(), is_match)) return true;
-  }
-  return false;
+  return std::ranges::any_of(flags,
+                             [&](const auto& flag) { return starts_with_any(flag, starts); });
 }
 
 program_result list_macros(const std::string& compiler, const strings& flags,

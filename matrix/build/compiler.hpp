@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "results/records.hpp"
-#include "results/run_info.hpp"
+#include "results/data/records.hpp"
+#include "results/data/run_info.hpp"
 #include "support/files.hpp"
 
 namespace flagrace::matrix {

@@ -1,96 +1,53 @@
 #include "matrix/build/elf.hpp"
 
-#include <elf.h>
+#include <gelf.h>
 
-#include <algorithm>
-#include <cstring>
-#include <vector>
+#include <memory>
 
 #include "support/hash.hpp"
 
 namespace flagrace::matrix {
-namespace {
-
-std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  return bytes.substr(std::min<std::uint64_t>(offset, bytes.size()), size);
-}
-
-template <class Entry>
-std::vector<Entry> table_in(std::string_view bytes) {
-  std::vector<Entry> entries(bytes.size() / sizeof(Entry));
-  if (!entries.empty()) std::memcpy(entries.data(), bytes.data(), entries.size() * sizeof(Entry));
-  return entries;
-}
-
-std::string_view name_at(std::string_view names, std::uint64_t offset) {
-  const std::string_view rest = part_of(names, offset, names.size());
-  return rest.substr(0, rest.find('\0'));
-}
-
-/// All zero if there is none at that place.
-template <class Entry>
-Entry entry_at(std::string_view bytes, std::uint64_t offset) {
-  const auto entries = table_in<Entry>(part_of(bytes, offset, sizeof(Entry)));
-  return entries.empty() ? Entry{} : entries[0];
-}
-
-/// None unless the file is 64-bit ELF.
-std::vector<Elf64_Shdr> sections_in(std::string_view bytes) {
-  const auto header = entry_at<Elf64_Ehdr>(bytes, 0);
-  if (!bytes.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) return {};
-  return table_in<Elf64_Shdr>(part_of(bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
-}
-
-}  // namespace
-
-strings needed_versions(const fs::path& file) {
-  const std::string bytes = read_file(file);
-  const auto sections = sections_in(bytes);
-  strings versions;
-  for (const Elf64_Shdr& section : sections) {
-    if (section.sh_type != SHT_GNU_verneed || section.sh_link >= sections.size()) continue;
-    std::uint64_t library_at = section.sh_offset;
-    for (std::size_t i = 0; i < section.sh_info; ++i) {
-      const auto library = entry_at<Elf64_Verneed>(bytes, library_at);
-      std::uint64_t version_at = library_at + library.vn_aux;
-      for (std::size_t k = 0; k < library.vn_cnt; ++k) {
-        const auto version = entry_at<Elf64_Vernaux>(bytes, version_at);
-        versions.emplace_back(
-            name_at(bytes, sections[section.sh_link].sh_offset + version.vna_name));
-        version_at += version.vna_next;
-      }
-      library_at += library.vn_next;
-    }
-  }
-  return versions;
-}
 
 binary_facts inspect_binary(const fs::path& file) {
-  const std::string bytes = read_file(file);
-  const auto header = entry_at<Elf64_Ehdr>(bytes, 0);
-  const auto sections = sections_in(bytes);
-  const auto content = [&](std::size_t index) {
-    if (index >= sections.size() || sections[index].sh_type == SHT_NOBITS)
-      return std::string_view();
-    return part_of(bytes, sections[index].sh_offset, sections[index].sh_size);
+  std::string bytes = read_file(file);
+  ::elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(::elf_memory(bytes.data(), bytes.size()),
+                                                ::elf_end);
+  const auto name_at = [&](std::size_t table, std::size_t offset) {
+    const char* name = ::elf_strptr(elf.get(), table, offset);
+    return std::string(name != nullptr ? name : "");
   };
+  std::size_t section_names = 0;
+  ::elf_getshdrstrndx(elf.get(), &section_names);
 
   binary_facts facts;
   std::string hashes;
-  for (std::size_t i = 0; i < sections.size(); ++i) {
-    const Elf64_Shdr& section = sections[i];
-    if (section.sh_type == SHT_SYMTAB) {
-      for (const Elf64_Sym& symbol : table_in<Elf64_Sym>(content(i))) {
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-        facts.functions.emplace_back(name_at(content(section.sh_link), symbol.st_name));
+  for (Elf_Scn* at = nullptr; (at = ::elf_nextscn(elf.get(), at)) != nullptr;) {
+    GElf_Shdr section;
+    Elf_Data* data = ::elf_getdata(at, nullptr);
+    if (::gelf_getshdr(at, &section) == nullptr || data == nullptr) continue;
+    GElf_Sym symbol;
+    for (int i = 0; section.sh_type == SHT_SYMTAB && ::gelf_getsym(data, i, &symbol); ++i) {
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+      facts.functions.insert(
+          {name_at(section.sh_link, symbol.st_name), {symbol.st_value, symbol.st_size}});
+    }
+    // The entries of a chain name each other by their distance.
+    GElf_Verneed library{.vn_next = section.sh_type == SHT_GNU_verneed};
+    for (int i = 0; library.vn_next != 0 && ::gelf_getverneed(data, i, &library);
+         i += static_cast<int>(library.vn_next)) {
+      GElf_Vernaux version{.vna_next = library.vn_aux};
+      for (int k = i; version.vna_next != 0 &&
+                      ::gelf_getvernaux(data, k += static_cast<int>(version.vna_next), &version);) {
+        facts.needed_versions.push_back(name_at(section.sh_link, version.vna_name));
       }
     }
     if ((section.sh_flags & SHF_ALLOC) == 0 || section.sh_type == SHT_NOTE) continue;
-    hashes += hash_of(content(i)) + std::to_string(section.sh_size);
+    const std::string hash =
+        hash_of({static_cast<const char*>(data->d_buf), data->d_buf != nullptr ? data->d_size : 0});
+    hashes += hash + std::to_string(section.sh_size);
     if ((section.sh_flags & SHF_EXECINSTR) != 0) facts.code_bytes += section.sh_size;
-    if (name_at(content(header.e_shstrndx), section.sh_name) == ".nv_fatbin") {
-      facts.device_code_hash = hash_of(content(i));
-    }
+    if (name_at(section_names, section.sh_name) == ".nv_fatbin") facts.device_code_hash = hash;
   }
   if (!hashes.empty()) facts.code_hash = hash_of(hashes);
   return facts;

@@ -8,7 +8,12 @@
 
 namespace flagrace::matrix {
 
-/// What a linked program or module holds. All empty if the file is not 64-bit ELF.
+struct symbol_range {
+  std::uint64_t start = 0;
+  std::uint64_t size = 0;
+};
+
+/// What a linked program or module holds. All empty if the file is not ELF.
 struct binary_facts {
   std::uint64_t code_bytes = 0;
   /// Covers all that is loaded, constants and relocations too, and neither the build id nor debug
@@ -16,12 +21,11 @@ struct binary_facts {
   std::string code_hash;
   /// The same for the embedded GPU code alone, if there is any.
   std::string device_code_hash;
-  strings functions;
+  std::map<std::string, symbol_range> functions;
+  /// The symbol versions that it asks of other libraries, such as `GLIBC_2.34`.
+  strings needed_versions;
 };
 
 binary_facts inspect_binary(const fs::path& file);
-
-/// The symbol versions that it asks of other libraries, such as `GLIBC_2.34`.
-strings needed_versions(const fs::path& file);
 
 }  // namespace flagrace::matrix

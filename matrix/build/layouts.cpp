@@ -14,8 +14,6 @@ std::string layout_script(strings functions, std::string_view seed) {
              return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
            });
   });
-  std::sort(functions.begin(), functions.end());
-  functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
 
   std::seed_seq seeds(seed.begin(), seed.end());
   std::mt19937 random(seeds);

@@ -12,12 +12,11 @@
 #include "matrix/build/layouts.hpp"
 #include "matrix/build/manifest.hpp"
 #include "matrix/build/ninja.hpp"
-#include "matrix/bundle/bundle.hpp"
-#include "matrix/bundle/packed_modules.hpp"
-#include "matrix/system/machine.hpp"
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
+#include "matrix/build/packed_modules.hpp"
 #include "support/hash.hpp"
+#include "support/system/machine.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -158,7 +157,9 @@ class builder {
     std::vector<job*> started;
     for (job* work : jobs) {
       if (!work->failure.empty()) continue;
-      const strings functions = inspect_binary(work->plain_file()).functions;
+      strings functions;
+      for (const auto& each : inspect_binary(work->plain_file()).functions)
+        functions.push_back(each.first);
       work->first_step = steps_.size();
       for (const fs::path& file : files_of(*work)) {
         if (fs::exists(file)) continue;
@@ -238,8 +239,10 @@ void describe(const job& work, const builder& maker, built_module& module) {
   module.sources_hash = work.built->inputs_hash;
 }
 
-std::vector<built_module> compile_modules(const std::vector<module_request>& requests,
-                                          const build_context& context) {
+}  // namespace
+
+std::vector<built_module> build_modules(const std::vector<module_request>& requests,
+                                        const build_context& context) {
   std::vector<built_module> modules(requests.size());
   std::map<std::string, job> jobs;
   std::vector<const job*> job_of(requests.size());
@@ -271,7 +274,7 @@ std::vector<built_module> compile_modules(const std::vector<module_request>& req
   for (std::size_t i = 0; i < requests.size(); ++i) {
     if (job_of[i] == nullptr) continue;
     describe(*job_of[i], maker, modules[i]);
-    if (context.options.no_build && !modules[i].is_ok() && requests[i].which->backend == "cuda") {
+    if (context.options.no_build && !modules[i].is_ok() && requests[i].which->is_gpu()) {
       modules[i].record.reason += " (to build without the GPU, name it with --set cuda_arch)";
     }
     // The same code does other things in another environment.
@@ -283,15 +286,13 @@ std::vector<built_module> compile_modules(const std::vector<module_request>& req
   return modules;
 }
 
-}  // namespace
-
-std::vector<built_module> build_modules(const std::vector<module_request>& requests,
-                                        const build_context& context) {
-  std::vector<built_module> modules = current_bundle() != nullptr
-                                          ? unpack_modules(requests, context)
-                                          : compile_modules(requests, context);
-  for (std::size_t i = 0; context.options.on_module && i < requests.size(); ++i) {
-    context.options.on_module(requests[i], context, modules[i]);
+std::vector<built_module> build_context::obtain(
+    const std::vector<module_request>& requests,
+    const std::function<std::vector<built_module>()>& compile) const {
+  std::vector<built_module> modules =
+      spec.asked.prebuilt ? unpack_modules(requests, *this) : compile();
+  for (std::size_t i = 0; options.on_module && i < requests.size(); ++i) {
+    options.on_module(requests[i], *this, modules[i]);
   }
   return modules;
 }

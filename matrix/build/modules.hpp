@@ -9,8 +9,8 @@
 
 #include "matrix/build/cache.hpp"
 #include "matrix/build/compiler.hpp"
-#include "matrix/file/variants.hpp"
-#include "matrix/system/progress.hpp"
+#include "matrix/spec/spec.hpp"
+#include "support/system/progress.hpp"
 
 namespace flagrace::matrix {
 
@@ -31,7 +31,7 @@ struct build_options {
   bool is_for_elsewhere = false;
   /// For each answer of a module that the build has to run, to list or train its workloads.
   double timeout_seconds = 60;
-  /// Sees the outcome of every request, as a bundle that is being filled must.
+  /// Sees the outcome of every request to `obtain`, as a bundle that is being filled must.
   std::function<void(const module_request&, const build_context&, const built_module&)> on_module;
 };
 
@@ -46,6 +46,9 @@ struct build_context {
   /// The common flags, the variant's own, and its definitions, in the order of the compile line.
   strings flags_of(const variant& which) const;
   const compiler_probe& probe(const variant& which) const;
+  /// What a subject races: the prebuilt modules if the matrix has any, or else those of `compile`.
+  std::vector<built_module> obtain(const std::vector<module_request>& requests,
+                                   const std::function<std::vector<built_module>()>& compile) const;
 };
 
 /// How to build a module, apart from what the variant says.
@@ -64,8 +67,6 @@ struct module_recipe {
   bool shares_harness = false;
   /// Whether to ask for C++20 where the variant names no standard.
   bool needs_cxx20 = true;
-  /// Whether the variant's backend is one of ours, whose headers and library the module needs.
-  bool uses_lanes = true;
   /// Files beyond the sources and their headers whose change must rebuild it.
   std::vector<fs::path> other_inputs;
 };

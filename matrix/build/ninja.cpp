@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "matrix/system/process.hpp"
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
 #include "support/error.hpp"
+#include "support/system/process.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "matrix/system/environment.hpp"
+#include "support/system/environment.hpp"
 
 namespace flagrace::matrix {
 

@@ -9,14 +9,9 @@ namespace {
 
 constexpr double look_seconds = 1e-3;
 
-bool starts_with_any(const std::string& text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [&](std::string_view start) { return text.starts_with(start); });
-}
-
 bool is_ordinary_file(const std::string& target) {
   return target.starts_with("/dev/shm/") ||
-         (target.starts_with('/') && !starts_with_any(target, {"/dev/", "/proc/", "/memfd:"}));
+         (target.starts_with('/') && !starts_with_any(target, "/dev/ /proc/ /memfd:"));
 }
 
 }  // namespace
@@ -66,7 +61,7 @@ void behaviour_watch::look_at(timed_program& running) {
     processes_.insert(task.process);
     for (const auto& [target, is_writable] : open_files_of(task.process)) {
       if (inherited_.contains(target)) continue;
-      if (starts_with_any(target, {"/dev/nvidia", "/dev/kfd", "/dev/dri/", "/dev/dxg"})) {
+      if (starts_with_any(target, "/dev/nvidia /dev/kfd /dev/dri/ /dev/dxg")) {
         seen_.uses_gpu = true;
       }
       if (target.starts_with("socket:")) seen_.uses_sockets = true;

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "matrix/system/write_watch.hpp"
-#include "matrix/worker/timed_program.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
+#include "support/system/write_watch.hpp"
 
 namespace flagrace::matrix {
 

@@ -1,6 +1,6 @@
 #include "matrix/race/confirmation.hpp"
 
-#include "matrix/system/signals.hpp"
+#include "support/system/signals.hpp"
 
 namespace flagrace::matrix {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "results/confirmation.hpp"
+#include "results/stats/confirmation.hpp"
 
 namespace flagrace::matrix {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <random>
 #include <vector>
 
@@ -7,7 +8,7 @@
 
 namespace flagrace::matrix {
 
-/// What the contests of one run share.
+/// What the races of one run share.
 struct race_context {
   subject& raced;
   const std::vector<variant>& variants;
@@ -22,6 +23,10 @@ struct race_context {
   bool confirms = true;
   /// The matrix file's folder.
   fs::path folder;
+
+  const variant& variant_named(const std::string& name) const {
+    return *std::ranges::find(variants, name, &variant::name);
+  }
 
   std::vector<const variant*> ok_variants(const workload& work) const {
     std::vector<const variant*> all;

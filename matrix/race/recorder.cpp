@@ -120,8 +120,9 @@ void recorder::end_block(const workload& work, std::int64_t block, double second
   add(block_end_record{work.info.name, machine_, block, seconds, time.count(), method});
 }
 
-const build_record* recorder::build_of(const std::string& module, const variant& which) const {
-  const auto found = builds_.find({module, which.name});
+const build_record* recorder::build_of(const std::string& module,
+                                       const std::string& variant_name) const {
+  const auto found = builds_.find({module, variant_name});
   return found != builds_.end() ? &found->second : nullptr;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "matrix/subject.hpp"
-#include "results/run_folder.hpp"
+#include "matrix/subjects/common/subject.hpp"
+#include "results/data/run_folder.hpp"
 
 namespace flagrace::matrix {
 
@@ -34,7 +34,8 @@ class recorder {
   void end_block(const workload& work, std::int64_t block, double seconds,
                  std::optional<results::race_method> method = {});
 
-  const results::build_record* build_of(const std::string& module, const variant& which) const;
+  const results::build_record* build_of(const std::string& module,
+                                        const std::string& variant_name) const;
   const results::check_record* check_of(const workload& work, const variant& which) const;
   bool is_ok(const workload& work, const variant& which) const;
   const results::method_record* method_of(const workload& work) const;

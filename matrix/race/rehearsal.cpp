@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "matrix/worker/timed_program.hpp"
-#include "results/dataset.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
+#include "results/data/measurements.hpp"
 
 namespace flagrace::matrix {
 namespace {
 
 /// What the short turns may cost more. They pay for four refills where the long ones pay for one,
-/// so this leaves the long ones a little over 2%. Up to the second it may be chance, and is tried
-/// again.
+/// so this leaves the long ones a little over 2%. Up to the second, twice the length may do.
 constexpr double tolerated_extra = 0.07;
-constexpr double doubtful_extra = 0.2;
+constexpr double moderate_extra = 0.2;
 /// How many of the short turns make a long one.
 constexpr double shortening = 4;
 /// A run of fewer turns gains nothing from them.
@@ -32,10 +31,10 @@ std::vector<plain_sample> spanning(std::vector<plain_sample> all, std::size_t mo
   return all;
 }
 
-/// For each sample, what the short turns cost more than the long ones. Throws variant_fault with
+/// The most that the short turns cost a sample more than the long ones. Throws variant_fault with
 /// the obstacle as its reason.
-std::vector<double> extra_costs(const std::vector<plain_sample>& samples, double turn_seconds,
-                                const runner_options& options) {
+double extra_cost(const std::vector<plain_sample>& samples, double turn_seconds,
+                  const runner_options& options) {
   std::vector<turn_taker> takers;
   for (const plain_sample& each : samples) {
     takers.push_back({each.what, turn_seconds, each.expected});
@@ -47,7 +46,7 @@ std::vector<double> extra_costs(const std::vector<plain_sample>& samples, double
       throw variant_fault(fmt::format("it fails when it takes turns ({})", fault->what()));
     }
   }
-  std::vector<double> extras;
+  double extra = 0;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const double in_long_turns = cpu_ns_per_item(takers[2 * i].taken);
     const auto differs_from = [&](double alone) {
@@ -59,20 +58,9 @@ std::vector<double> extra_costs(const std::vector<plain_sample>& samples, double
           fmt::format("in turns it uses {:.2f} times the CPU time that it does alone",
                       in_long_turns / samples[i].item_ns));
     }
-    extras.push_back(cpu_ns_per_item(takers[2 * i + 1].taken) / in_long_turns - 1);
+    extra = std::max(extra, cpu_ns_per_item(takers[2 * i + 1].taken) / in_long_turns - 1);
   }
-  return extras;
-}
-
-double largest_extra_cost(const std::vector<plain_sample>& samples, double turn_seconds,
-                          const runner_options& options) {
-  std::vector<double> extras = extra_costs(samples, turn_seconds, options);
-  const auto largest = [&] { return *std::max_element(extras.begin(), extras.end()); };
-  if (largest() > tolerated_extra && largest() <= doubtful_extra) {
-    const std::vector<double> again = extra_costs(samples, turn_seconds, options);
-    for (std::size_t i = 0; i < extras.size(); ++i) extras[i] = (extras[i] + again[i]) / 2;
-  }
-  return largest();
+  return extra;
 }
 
 }  // namespace
@@ -88,12 +76,13 @@ rehearsal rehearse_turns(std::vector<plain_sample> samples, double turn_seconds,
   std::string obstacle = "a run is too short to gain from turns";
   try {
     // The last cache can take many passes to win back, so the right length cannot be extrapolated.
-    for (; fewest_turns * turn_seconds <= longest; turn_seconds *= shortening) {
-      const double extra = largest_extra_cost(samples, turn_seconds, options);
+    while (fewest_turns * turn_seconds <= longest) {
+      const double extra = extra_cost(samples, turn_seconds, options);
       if (extra <= tolerated_extra) return {turn_seconds};
       obstacle = fmt::format(
           "rivals empty its caches: turns of {:.0f} ms cost {:.0f}% more than turns of {:.0f} ms",
           1e3 * turn_seconds / shortening, 100 * extra, 1e3 * turn_seconds);
+      turn_seconds *= extra <= moderate_extra ? 2 : shortening;
     }
   } catch (const variant_fault& fault) {
     obstacle = fault.what();

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <list>
 
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
 #include "support/error.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -32,25 +32,25 @@ class spent_time {
 };
 
 /// Those short of their minimum go first, so that the budget is exceeded only if it must be.
-contest* next_to_run(std::list<contest>& contests) {
-  const auto rank = [](const contest& each) {
+workload_race* next_to_run(std::list<workload_race>& races) {
+  const auto rank = [](const workload_race& each) {
     return std::tuple(each.is_over(), each.has_minimum(), each.seconds());
   };
-  const auto next =
-      std::min_element(contests.begin(), contests.end(),
-                       [&](const contest& a, const contest& b) { return rank(a) < rank(b); });
-  return next == contests.end() || next->is_over() ? nullptr : &*next;
+  const auto next = std::min_element(
+      races.begin(), races.end(),
+      [&](const workload_race& a, const workload_race& b) { return rank(a) < rank(b); });
+  return next == races.end() || next->is_over() ? nullptr : &*next;
 }
 
 /// Of the budget, or of the time that the minimum of blocks took if that is more.
 constexpr double confirming_share = 0.25;
 
-void race_until_decided(race_context& context, std::list<contest>& contests, double budget_seconds,
-                        spent_time& spent) {
-  while (contest* next = next_to_run(contests)) {
-    // Only a look may bring the end forward: the intervals have paid for what it saw.
-    const bool has_gain = std::any_of(contests.begin(), contests.end(), [](const contest& each) {
-      return each.policy().has_seen_gain() && each.is_confirmable();
+void race_until_decided(race_context& context, std::list<workload_race>& races,
+                        double budget_seconds, spent_time& spent) {
+  while (workload_race* next = next_to_run(races)) {
+    // Only a checkpoint may bring the end forward: the intervals have paid for what it saw.
+    const bool has_gain = std::any_of(races.begin(), races.end(), [](const workload_race& each) {
+      return each.rule().has_seen_gain() && each.is_confirmable();
     });
     if (next->has_minimum() &&
         spent.seconds() >= budget_seconds * (has_gain ? 1 - confirming_share : 1))
@@ -64,18 +64,18 @@ void race_until_decided(race_context& context, std::list<contest>& contests, dou
                                    static_cast<std::size_t>(context.rules.layouts))));
     }
     spent.count([&] { next->advance(); });
-    const results::race_policy& policy = next->policy();
+    const results::stopping_rule& rule = next->rule();
     context.report.update(spent.seconds(),
                           fmt::format("{}: block {}, {} variants still in", next->work().info.name,
-                                      policy.blocks(), policy.active().size()));
+                                      rule.blocks(), rule.active().size()));
   }
 }
 
 /// Returns whether every race stands as it was.
-bool confirm_gains(race_context& context, std::list<contest>& contests, double budget_seconds,
+bool confirm_gains(race_context& context, std::list<workload_race>& races, double budget_seconds,
                    spent_time& spent) {
-  std::vector<contest*> gains;
-  for (contest& each : contests) {
+  std::vector<workload_race*> gains;
+  for (workload_race& each : races) {
     if (each.needs_confirmation()) gains.push_back(&each);
   }
   const double end = spent.seconds() + confirming_share * std::max(budget_seconds, spent.seconds());
@@ -93,16 +93,16 @@ bool confirm_gains(race_context& context, std::list<contest>& contests, double b
 void race_workloads(race_context& context, const std::vector<workload>& workloads,
                     double budget_seconds) {
   spent_time spent(context.store.earlier_seconds());
-  std::list<contest> contests;
+  std::list<workload_race> races;
   strings timers;
   const bool has_trials = !workloads.empty() && workloads[0].program;
   if (has_trials)
     context.report.begin("trying", static_cast<double>(workloads.size()), " workloads");
   for (const workload& work : workloads) {
-    contest& added = contests.emplace_back(context, work);
+    workload_race& added = races.emplace_back(context, work);
     if (has_trials) {
       // As the check is, a trial is outside the budget.
-      context.report.update(static_cast<double>(contests.size() - 1), work.info.name);
+      context.report.update(static_cast<double>(races.size() - 1), work.info.name);
       append(timers, added.prepare());
     } else {
       spent.count([&] { append(timers, added.prepare()); });
@@ -115,17 +115,17 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
     throw input_error(fmt::format("--timer: no workload races a timer \"{}\"", timer),
                       suggest(timer, timers));
   }
-  for (contest& each : contests) {
+  for (workload_race& each : races) {
     spent.count([&] { each.measure_apart(); });
     context.report.update(spent.seconds(), each.work().info.name);
   }
 
-  do race_until_decided(context, contests, budget_seconds, spent);
-  while (!confirm_gains(context, contests, budget_seconds, spent));
+  do race_until_decided(context, races, budget_seconds, spent);
+  while (!confirm_gains(context, races, budget_seconds, spent));
 
   std::size_t blocks = 0;
-  for (const contest& each : contests) {
-    blocks += each.policy().blocks();
+  for (const workload_race& each : races) {
+    blocks += each.rule().blocks();
     if (each.preempted_share() < 0.05) continue;
     context.store.add_note(each.work().info.name,
                            fmt::format("other programs held the CPU for {:.0f}% of the real time; "

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "matrix/race/contest.hpp"
+#include "matrix/race/workload_race.hpp"
 
 namespace flagrace::matrix {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "matrix/system/signals.hpp"
+#include "support/system/signals.hpp"
 
 namespace flagrace::matrix {
 namespace {

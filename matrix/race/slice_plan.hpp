@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "matrix/subject.hpp"
+#include "matrix/subjects/common/subject.hpp"
 
 namespace flagrace::matrix {
 

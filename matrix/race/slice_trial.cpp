@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "matrix/race/slice_plan.hpp"
-#include "results/pairing.hpp"
-#include "results/print/numbers.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/stats/deciding.hpp"
 
 namespace flagrace::matrix {
 namespace {

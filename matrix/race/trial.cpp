@@ -7,7 +7,7 @@
 
 #include "matrix/race/slice_plan.hpp"
 #include "matrix/race/slice_trial.hpp"
-#include "matrix/system/machine.hpp"
+#include "support/system/machine.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -118,7 +118,7 @@ class trial {
     if (obstacle_to_pausing().empty()) how.turn_seconds = std::max(turn_seconds_for(seen_), 10e-3);
     std::set<std::string> tried_code;
     for (const variant* which : context_.ok_variants(work_)) {
-      const results::build_record* built = context_.store.build_of(work_.info.kernel, *which);
+      const results::build_record* built = context_.store.build_of(work_.info.kernel, which->name);
       const bool has_hash = built != nullptr && !built->code_hash.empty();
       if (has_hash && !tried_code.insert(built->code_hash).second) continue;
       const slice_finding found = try_slices(how, *which);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "matrix/worker/timed_program.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
 
 namespace flagrace::matrix {
 namespace {

@@ -2,7 +2,7 @@
 
 // Whole runs of several programs, interleaved by pausing all but one of them.
 
-#include "matrix/subject.hpp"
+#include "matrix/subjects/common/subject.hpp"
 
 namespace flagrace::matrix {
 

@@ -1,15 +1,15 @@
-#include "matrix/subjects/kernel_subject.hpp"
+#include "matrix/subjects/subjects.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "matrix/build/backends.hpp"
-#include "matrix/build/pgo.hpp"
-#include "matrix/system/signals.hpp"
-#include "matrix/worker/module_runner.hpp"
+#include "matrix/spec/workloads.hpp"
+#include "matrix/subjects/common/pgo.hpp"
+#include "matrix/subjects/runner/module_runner.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/system/signals.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -75,13 +75,13 @@ class kernel_subject : public subject {
   std::vector<built_module> build(const std::vector<variant>& variants) override {
     std::vector<module_request> requests;
     std::vector<built_module> unbuilt;
-    for (const kernels::kernel& kernel : kernels::all()) {
+    for (const kernels::kernel& kernel : built_in_kernels()) {
       const auto is_its = [&](const prepared_workload& each) {
         return each.spec->kernel == &kernel;
       };
       if (std::none_of(prepared_.begin(), prepared_.end(), is_its)) continue;
       for (const variant& which : variants) {
-        const backend& target = *find_backend(which.backend);
+        const backend& target = *which.backend;
         if (target.peer_of.empty() || target.peer_of == kernel.name) {
           requests.push_back({&which, recipe_for(kernel, target)});
           continue;
@@ -93,8 +93,10 @@ class kernel_subject : public subject {
                         .reason = fmt::format("it runs only {} workloads", target.peer_of)}});
       }
     }
-    modules_ = build_trained_modules(requests, context_,
-                                     {input_hash(), [&](const training_run& run) { train(run); }});
+    modules_ = context_.obtain(requests, [&] {
+      return build_trained_modules(requests, context_,
+                                   {input_hash(), [&](const training_run& run) { train(run); }});
+    });
     modules_.insert(modules_.end(), unbuilt.begin(), unbuilt.end());
     return modules_;
   }
@@ -186,10 +188,9 @@ class kernel_subject : public subject {
     const prepared_workload& prepared = find(work);
     module_launch result{module.file(options.layout), &prepared.input, options,
                          prepared.spec->values.flag("cold_cache")};
-    if (const backend* used = find_backend(which.backend); used && !used->peer_of.empty()) {
-      if (const std::string preload = used->find().preload; !preload.empty()) {
-        result.environment["LD_PRELOAD"] = trim(preload + " " + environment_value("LD_PRELOAD"));
-      }
+    if (const std::string preload = which.is_peer() ? which.backend->find().preload : "";
+        !preload.empty()) {
+      result.environment["LD_PRELOAD"] = trim(preload + " " + environment_value("LD_PRELOAD"));
     }
     return result;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "results/import/importers.hpp"
 #include "support/error.hpp"
@@ -18,20 +19,20 @@ constexpr std::array text_importers = {import_gbench_csv, import_timing_log};
 
 }  // namespace
 
-std::optional<dataset> import_file(const fs::path& file) {
+std::optional<measurements> import_file(const fs::path& file) {
   imported_file into(file.string());
   const std::string text = decode_text(read_file(file, largest_file_bytes));
   if (trim(text).empty()) into.refuse("the file is empty", "check that the benchmark ran");
 
-  const json_documents json = find_json_objects(text);
+  const json_documents found = find_json_objects(text);
   bool is_known = false;
-  for (const json_value& root : json.objects) {
+  for (const json& root : found.objects) {
     is_known |= std::ranges::any_of(json_importers, [&](auto read) { return read(root, into); });
   }
   const bool is_text =
       !is_known && std::ranges::any_of(text_importers, [&](auto read) { return read(text, into); });
-  if (!is_text && !json.problem.empty()) {
-    throw input_error(into.path() + ":" + json.problem,
+  if (!is_text && !found.problem.empty()) {
+    throw input_error(into.path() + ":" + found.problem,
                       "write the file again, and let the benchmark finish");
   }
   if (!is_known && !is_text) return std::nullopt;

@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "results/dataset.hpp"
+#include "results/data/measurements.hpp"
 #include "support/files.hpp"
 
 namespace flagrace::results {
 
 /// Reads a result file with the importer that knows its content. Nothing if none does.
 /// Throws input_error if it is empty, damaged or too new.
-std::optional<dataset> import_file(const fs::path& file);
+std::optional<measurements> import_file(const fs::path& file);
 
 }  // namespace flagrace::results

@@ -31,6 +31,9 @@ struct gbench_row {
 /// Whether a benchmark's name shows threads, or that it asks for real or manual time.
 bool is_ranked_by_real_time(const std::string& name);
 
+/// Adds what a program wrote to its --benchmark_out. Throws input_error.
+void import_gbench_report(std::string_view text, imported_file& into);
+
 /// Adds the rows of one run of a benchmark program.
 void add_gbench_rows(std::vector<gbench_row> rows, imported_file& into);
 

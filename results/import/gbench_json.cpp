@@ -2,46 +2,52 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "results/import/gbench.hpp"
 
 namespace flagrace::results {
 namespace {
 
-gbench_row row_of(const json_value& entry) {
-  gbench_row row{.name = entry["name"].as_text(),
-                 .run_type = entry["run_type"].text,
-                 .aggregate_name = entry["aggregate_name"].text,
-                 .family_index = entry["family_index"].number(),
-                 .repetition_index = entry["repetition_index"].number(),
-                 .repetitions = as_count(entry["repetitions"].number()),
-                 .iterations = as_count(entry["iterations"].number()),
-                 .real_time = entry["real_time"].number(),
-                 .cpu_time = entry["cpu_time"].number(),
-                 .time_unit = entry["time_unit"].text};
-  if (entry["error_occurred"].is_true()) {
+gbench_row row_of(const json& entry) {
+  gbench_row row{.name = text_in(entry, "name"),
+                 .run_type = text_in(entry, "run_type"),
+                 .aggregate_name = text_in(entry, "aggregate_name"),
+                 .family_index = number_in(entry, "family_index"),
+                 .repetition_index = number_in(entry, "repetition_index"),
+                 .repetitions = as_count(number_in(entry, "repetitions")),
+                 .iterations = as_count(number_in(entry, "iterations")),
+                 .real_time = number_in(entry, "real_time"),
+                 .cpu_time = number_in(entry, "cpu_time"),
+                 .time_unit = text_in(entry, "time_unit")};
+  if (flag_in(entry, "error_occurred")) {
     row.outcome = status::failed;
-    row.reason = entry["error_message"].text;
-  } else if (entry["skipped"].is_true()) {
+    row.reason = text_in(entry, "error_message");
+  } else if (flag_in(entry, "skipped")) {
     row.outcome = status::skipped;
-    row.reason = entry["skip_message"].text;
+    row.reason = text_in(entry, "skip_message");
   }
   return row;
 }
 
 }  // namespace
 
-bool import_gbench_json(const json_value& root, imported_file& into) {
-  const json_value& entries = root["benchmarks"];
+void import_gbench_report(std::string_view text, imported_file& into) {
+  for (const json& root : find_json_objects(text).objects) import_gbench_json(root, into);
+}
+
+bool import_gbench_json(const json& root, imported_file& into) {
+  const json& entries = member(root, "benchmarks");
   if (!entries.is_array()) return false;
-  const json_value& context = root["context"];
-  into.check_version(context["json_schema_version"], 1, "Google Benchmark");
-  if (context.is_null() && !entries.items.empty() && entries.items[0]["real_time"].is_null()) {
+  const json& context = member(root, "context");
+  into.check_version(member(context, "json_schema_version"), 1, "Google Benchmark");
+  if (context.is_null() && !entries.empty() && member(entries[0], "real_time").is_null()) {
     return false;
   }
-  into.set_machine({.name = context["host_name"].text,
-                    .cores = static_cast<int>(as_count(context["num_cpus"].number()))});
+  into.set_machine({.name = text_in(context, "host_name"),
+                    .cores = static_cast<int>(as_count(number_in(context, "num_cpus")))});
   std::vector<gbench_row> rows;
-  for (const json_value& entry : entries.items) {
+  for (const json& entry : entries) {
     rows.push_back(row_of(entry));
     if (rows.back().name.empty()) {
       into.refuse(fmt::format("benchmark {} has no name", rows.size()), "give it a \"name\"");

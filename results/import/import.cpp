@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "results/data/rename.hpp"
+#include "results/data/run_folder.hpp"
 #include "results/import/detect.hpp"
-#include "results/rename.hpp"
-#include "results/run_folder.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::results {
@@ -21,7 +21,7 @@ constexpr const char* known_kinds =
 struct source {
   fs::path path;
   std::string label;
-  dataset data;
+  measurements data;
 
   /// Whether the file is a variant, and does not name variants of its own.
   bool is_one_variant() const {
@@ -79,7 +79,7 @@ class source_list {
       notes.push_back(path.string() + " was named more than once, and counts once.");
       return true;
     }
-    std::optional<dataset> data = fs::is_directory(path) ? load_run(path) : import_file(path);
+    std::optional<measurements> data = fs::is_directory(path) ? load_run(path) : import_file(path);
     if (data) sources.push_back({path, label, std::move(*data)});
     return data.has_value();
   }
@@ -193,7 +193,7 @@ void refuse_to_overwrite(const source& input, const std::string& output) {
 
 }  // namespace
 
-dataset load_results(const strings& paths, const strings& outputs) {
+measurements load_results(const strings& paths, const strings& outputs) {
   source_list list;
   for (const std::string& argument : paths) {
     const auto [label, path] = split_label(argument);
@@ -204,10 +204,10 @@ dataset load_results(const strings& paths, const strings& outputs) {
   }
   name_machines(list);
   name_variants(list);
-  std::vector<dataset> parts;
+  std::vector<measurements> parts;
   parts.reserve(list.sources.size());
   for (source& entry : list.sources) parts.push_back(std::move(entry.data));
-  dataset whole = pool(std::move(parts));
+  measurements whole = pool(std::move(parts));
   for (const std::string& text : list.notes) whole.notes.push_back({.text = text});
   return whole;
 }

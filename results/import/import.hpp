@@ -1,8 +1,8 @@
 #pragma once
 
-// Results from anywhere, as one dataset. docs/import.md says how each kind of file is read.
+// Results from anywhere, pooled. docs/reference.md says how each kind of file is read.
 
-#include "results/dataset.hpp"
+#include "results/data/measurements.hpp"
 #include "support/text.hpp"
 
 namespace flagrace::results {
@@ -11,6 +11,6 @@ namespace flagrace::results {
 /// content. Another tool's file is a variant, named by its label or its stem.
 /// Throws input_error, naming the file, if one cannot be read or holds no results.
 /// `outputs` are the files that the caller will write: one that is also an input is refused.
-dataset load_results(const strings& paths, const strings& outputs = {});
+measurements load_results(const strings& paths, const strings& outputs = {});
 
 }  // namespace flagrace::results

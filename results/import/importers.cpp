@@ -1,6 +1,7 @@
 #include "results/import/importers.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -42,11 +43,10 @@ void imported_file::refuse(const std::string& problem, const std::string& remedy
   throw input_error(fmt::format("{}: {}", place, problem), remedy);
 }
 
-void imported_file::check_version(const json_value& version, int known,
-                                  std::string_view tool) const {
-  if (version.is_null() || version.number().value_or(known + 1) <= known) return;
+void imported_file::check_version(const json& version, int known, std::string_view tool) const {
+  if (version.is_null() || as_number(version).value_or(known + 1) <= known) return;
   refuse(fmt::format("{} format version {} is newer than version {}, which this flagrace reads",
-                     tool, version.as_text(), known),
+                     tool, as_text(version), known),
          "use a newer flagrace");
 }
 

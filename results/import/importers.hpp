@@ -9,12 +9,11 @@
 #include <string>
 #include <string_view>
 
-#include "results/dataset.hpp"
+#include "results/data/measurements.hpp"
+#include "results/data/names.hpp"
 #include "results/import/json.hpp"
 
 namespace flagrace::results {
-
-inline constexpr const char* total_timer = "total";
 
 /// What an importer fills. Variants and machines that the file does not name stay nameless, and
 /// the loader names them.
@@ -22,7 +21,7 @@ class imported_file {
  public:
   explicit imported_file(std::string path) : path_(std::move(path)) { data.is_imported = true; }
 
-  dataset data;
+  measurements data;
 
   /// Describes the machine of all that is added afterwards.
   void set_machine(const machine_info& machine);
@@ -39,7 +38,7 @@ class imported_file {
   [[noreturn]] void refuse(const std::string& problem, const std::string& remedy,
                            std::size_t line = 0) const;
   /// Refuses a file whose format is newer than the `known` one.
-  void check_version(const json_value& version, int known, std::string_view tool) const;
+  void check_version(const json& version, int known, std::string_view tool) const;
 
   const std::string& path() const { return path_; }
 
@@ -63,10 +62,10 @@ std::optional<double> as_time(std::optional<double> number, double factor);
 std::uint64_t as_count(std::optional<double> number);
 
 // Each gives false, and adds nothing, if the content is not of its kind.
-bool import_flagrace_json(const json_value& root, imported_file& into);
-bool import_gbench_json(const json_value& root, imported_file& into);
-bool import_hyperfine(const json_value& root, imported_file& into);
-bool import_nvbench(const json_value& root, imported_file& into);
+bool import_flagrace_json(const json& root, imported_file& into);
+bool import_gbench_json(const json& root, imported_file& into);
+bool import_hyperfine(const json& root, imported_file& into);
+bool import_nvbench(const json& root, imported_file& into);
 bool import_gbench_csv(std::string_view text, imported_file& into);
 bool import_timing_log(std::string_view text, imported_file& into);
 

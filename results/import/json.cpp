@@ -109,93 +109,38 @@ class repairer {
   std::string strict_;
 };
 
-/// Builds a json_value from the parser's events.
-class tree_builder final : public nlohmann::json::json_sax_t {
- public:
-  json_value root;
-  std::size_t error_position = 0;
-
-  bool null() override { return add({}); }
-  bool boolean(bool value) override { return add({.type = kind::boolean, .value = 1.0 * value}); }
-  bool number_integer(number_integer_t value) override { return add_whole(value); }
-  bool number_unsigned(number_unsigned_t value) override { return add_whole(value); }
-  bool number_float(double value, const std::string&) override {
-    return add({.type = kind::number, .value = value});
-  }
-  bool string(std::string& text) override { return add({.type = kind::string, .text = text}); }
-  bool binary(binary_t&) override { return false; }
-  bool start_object(std::size_t) override { return open(kind::object); }
-  bool start_array(std::size_t) override { return open(kind::array); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-  bool key(std::string& name) override {
-    key_ = name;
-    return true;
-  }
-  bool parse_error(std::size_t at, const std::string&, const nlohmann::json::exception&) override {
-    error_position = at;
-    return false;
-  }
-
- private:
-  using kind = json_value::kind;
-
-  template <class Number>
-  bool add_whole(Number value) {
-    return add(
-        {.type = kind::number, .text = std::to_string(value), .value = static_cast<double>(value)});
-  }
-  bool add(json_value value) {
-    value.key = std::exchange(key_, {});
-    open_.back().items.push_back(std::move(value));
-    return true;
-  }
-  bool open(kind type) {
-    open_.push_back({.type = type, .key = std::exchange(key_, {})});
-    return true;
-  }
-  bool close() {
-    json_value done = std::move(open_.back());
-    open_.pop_back();
-    (open_.empty() ? root : open_.back().items.emplace_back()) = std::move(done);
-    return true;
-  }
-
-  std::vector<json_value> open_;
-  std::string key_;
-};
+const json no_value;
 
 }  // namespace
 
-const json_value& json_value::operator[](std::string_view name) const {
-  static const json_value missing;
-  const auto found = std::ranges::find(items, name, &json_value::key);
-  return found == items.end() ? missing : *found;
+const json& member(const json& object, const char* name) {
+  const auto found = object.find(name);
+  return found != object.end() ? *found : no_value;
 }
 
-bool json_value::is_true() const { return value != 0 || lower(text) == "true"; }
-
-std::optional<double> json_value::number() const {
-  if (type == kind::number) return value;
-  const std::optional<double> parsed = parse_number(text);
-  return parsed && std::isfinite(*parsed) ? parsed : std::nullopt;
+const json& items_in(const json& object, const char* name) {
+  return member(object, name).is_structured() ? member(object, name) : no_value;
 }
 
-std::string json_value::as_text() const {
-  if (type == kind::boolean) return is_true() ? "true" : "false";
-  return type == kind::number && text.empty() ? fmt::format("{}", value) : text;
+std::string text_in(const json& object, const char* name) { return as_text(member(object, name)); }
+
+std::optional<double> number_in(const json& object, const char* name) {
+  return as_number(member(object, name));
 }
 
-std::string json_value::as_json() const {
-  const auto quoted = [](const std::string& it) { return nlohmann::json(it).dump(); };
-  if (type == kind::null) return "null";
-  if (type == kind::string) return quoted(text);
-  if (type == kind::boolean || type == kind::number) return as_text();
-  strings parts;
-  for (const json_value& item : items) {
-    parts.push_back((is_array() ? "" : quoted(item.key) + ":") + item.as_json());
-  }
-  return is_array() ? "[" + join(parts, ",") + "]" : "{" + join(parts, ",") + "}";
+bool flag_in(const json& object, const char* name) {
+  return number_in(object, name).value_or(0) != 0 || lower(text_in(object, name)) == "true";
+}
+
+std::string as_text(const json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+  return value.is_number() || value.is_boolean() ? value.dump() : "";
+}
+
+std::optional<double> as_number(const json& value) {
+  const auto number = value.is_number() ? value.get<double>() : parse_number(as_text(value));
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 json_documents find_json_objects(std::string_view text) {
@@ -206,13 +151,15 @@ json_documents find_json_objects(std::string_view text) {
       found.problem = fmt::format("{}: {}", line_at(text, object.position()), reason);
       break;
     }
-    tree_builder tree;
-    if (!nlohmann::json::sax_parse(object.strict(), &tree)) {
-      const std::size_t line = line_at(object.strict(), tree.error_position - 1);
+    try {
+      found.objects.push_back(json::parse(object.strict()));
+    } catch (const json::exception& problem) {
+      // A number that overflows has no position.
+      const auto* syntax = dynamic_cast<const json::parse_error*>(&problem);
+      const std::size_t line = syntax != nullptr ? line_at(object.strict(), syntax->byte - 1) : 1;
       found.problem = fmt::format("{}: this is not valid JSON", line_at(text, start) + line - 1);
       break;
     }
-    found.objects.push_back(std::move(tree.root));
     start = next_object(text, object.position());
   }
   return found;

@@ -2,40 +2,32 @@
 
 // JSON as benchmark tools write it and as people capture it, which is not always JSON.
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace flagrace::results {
 
-/// A parsed value. Asking it for what it lacks gives null or nothing, and never throws.
-struct json_value {
-  enum class kind { null, boolean, number, string, array, object };
+using json = nlohmann::ordered_json;
 
-  kind type = kind::null;
-  /// Its name in the object that holds it.
-  std::string key;
-  /// A string, or the digits of a whole number, of which `value` may lose some.
-  std::string text;
-  double value = 0;
-  /// An array's elements or an object's members, in the file's order.
-  std::vector<json_value> items;
+// Each reads a member of an object, and none throws, whatever the file holds in its place.
 
-  const json_value& operator[](std::string_view name) const;
-  bool is_null() const { return type == kind::null; }
-  bool is_array() const { return type == kind::array; }
-  bool is_true() const;
-  /// A finite number, whether written as one or as a string.
-  std::optional<double> number() const;
-  /// A string as it is, a number or boolean spelled out, and otherwise empty.
-  std::string as_text() const;
-  /// The value as strict JSON.
-  std::string as_json() const;
-};
+/// Null if it is absent.
+const json& member(const json& object, const char* name);
+/// Null, which has no items, unless it is an array or an object.
+const json& items_in(const json& object, const char* name);
+/// A string as it is, a number or boolean spelled out, and otherwise empty.
+std::string text_in(const json& object, const char* name);
+/// A finite number, whether written as one or as a string.
+std::optional<double> number_in(const json& object, const char* name);
+bool flag_in(const json& object, const char* name);
+
+std::string as_text(const json& value);
+std::optional<double> as_number(const json& value);
 
 struct json_documents {
-  std::vector<json_value> objects;
+  std::vector<json> objects;
   /// Why reading stopped early, as `line: reason`; empty if it did not.
   std::string problem;
 };

@@ -13,8 +13,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "results/data/names.hpp"
 #include "results/import/importers.hpp"
-#include "results/names.hpp"
 
 namespace flagrace::results {
 namespace {

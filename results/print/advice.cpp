@@ -2,23 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "results/choose.hpp"
-#include "results/print/document.hpp"
-#include "results/print/numbers.hpp"
-#include "results/store/encode.hpp"
+#include "results/data/encode.hpp"
+#include "results/print/document/document.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/printers.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace flagrace::results {
 namespace {
-
-/// What a build needs to be this variant, quoted as for a shell.
-std::string flags_of(const variant_info& variant, const std::string& common_flags) {
-  strings words{common_flags, variant.flags};
-  for (const std::string& define : variant.defines) words.push_back(shell_word("-D" + define));
-  std::erase(words, "");
-  return join(words, " ");
-}
 
 std::string cost_text(const choice& made) {
   strings parts;
@@ -40,13 +32,13 @@ std::string cost_text(const choice& made) {
   return join(parts, ", ");
 }
 
-void add_choice(document& to, const choice& made, const std::string& common_flags) {
+void add_choice(document& to, const choice& made) {
   facts list;
   const auto add = [&](const char* label, const std::string& text) {
     if (!text.empty()) list.lines.emplace_back(label, text);
   };
   add("ship", made.variant.name);
-  add("flags", flags_of(made.variant, common_flags));
+  add("flags", made.flags);
   add("cuda flags", made.variant.cuda_flags);
   add("configure", join(made.variant.configure_args, " "));
   if (made.variant.name == made.baseline) {
@@ -108,8 +100,7 @@ strings take_definitions(const strings& arguments, text_map& cache) {
   return others;
 }
 
-std::string configure_preset(const std::string& name, const choice& made,
-                             const std::string& common_flags) {
+std::string configure_preset(const std::string& name, const choice& made, bool keeps_ndebug) {
   const variant_info& variant = made.variant;
   text_map cache;
   const strings others = take_definitions(variant.configure_args, cache);
@@ -120,7 +111,8 @@ std::string configure_preset(const std::string& name, const choice& made,
   cache["CMAKE_BUILD_TYPE"] = "Release";
   for (const std::string language : {"C", "CXX"}) {
     cache.try_emplace("CMAKE_" + language + "_FLAGS", "");
-    cache["CMAKE_" + language + "_FLAGS_RELEASE"] = flags_of(variant, common_flags);
+    cache["CMAKE_" + language + "_FLAGS_RELEASE"] =
+        trim((keeps_ndebug ? "-DNDEBUG " : "") + made.flags);
   }
   if (!variant.cuda_flags.empty()) cache["CMAKE_CUDA_FLAGS_RELEASE"] = variant.cuda_flags;
   std::string description = fmt::format("{} over {}", gain_text(made.gain), made.baseline);
@@ -145,11 +137,11 @@ std::string emit_text(const recommendation& advice) {
   document content;
   for (const choice& made : advice.by_machine) {
     content.emplace_back(heading{made.machine});
-    add_choice(content, made, advice.common_flags);
+    add_choice(content, made);
   }
   if (!advice.by_machine.empty()) content.emplace_back(heading{"One choice for all machines"});
   if (advice.overall) {
-    add_choice(content, *advice.overall, advice.common_flags);
+    add_choice(content, *advice.overall);
   } else {
     content.emplace_back(paragraph{"None: no variant is ok on all of them."});
   }
@@ -161,7 +153,7 @@ std::string emit_flags(const recommendation& advice) {
     throw error("no one variant is ok on every machine",
                 "--emit text or cmake-preset gives a choice for each machine");
   }
-  return printable(flags_of(advice.overall->variant, advice.common_flags)) + '\n';
+  return printable(advice.overall->flags) + '\n';
 }
 
 std::string emit_reminders(const recommendation& advice) {
@@ -173,11 +165,10 @@ std::string emit_reminders(const recommendation& advice) {
 }
 
 std::string emit_cmake_preset(const recommendation& advice) {
-  const std::string common = (advice.keeps_ndebug ? "-DNDEBUG " : "") + advice.common_flags;
   strings configures;
   strings builds;
   const auto add = [&](const std::string& name, const choice& made) {
-    configures.push_back(configure_preset(name, made, std::string(trim(common))));
+    configures.push_back(configure_preset(name, made, advice.keeps_ndebug));
     builds.push_back(fmt::format(R"(
     {{"name": {0}, "configurePreset": {0}, "configuration": "Release"}})",
                                  json_string(name)));

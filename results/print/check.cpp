@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "results/names.hpp"
-#include "results/print/numbers.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/printers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -62,7 +62,7 @@ std::string print_check(const summary& results) {
   add_context(content, results);
   std::map<status, std::size_t> counts;
   std::size_t unchecked = 0;
-  for (const contest& where : results.contests) {
+  for (const ranking& where : results.rankings) {
     content.emplace_back(heading{title_of(results, where)});
     const std::vector<const row*> rows = results.rows_of(where);
     table statuses{"", {{"variant", "", true}, {"status", "", true}, {"max error"}}};

@@ -1,4 +1,4 @@
-#include "results/names.hpp"
+#include "results/data/names.hpp"
 #include "results/print/csv_text.hpp"
 #include "results/print/printers.hpp"
 

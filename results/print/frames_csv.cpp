@@ -38,10 +38,9 @@ const frame_times& only_frames(const summary& results) {
 }
 
 std::string summary_lines(std::string_view count_key, std::string_view device,
-                          std::vector<double> times_ns, double budget_ns) {
-  std::erase_if(times_ns, [](double time_ns) { return !std::isfinite(time_ns); });
-  std::string out = fmt::format("# {}={}\n", count_key, times_ns.size());
-  const spread times = spread_of(times_ns).value_or(spread{unmeasured});
+                          const metric_spread& frames, double budget_ns) {
+  std::string out = fmt::format("# {}={}\n", count_key, frames.count);
+  const spread times = frames.times.value_or(spread{unmeasured});
   const auto add = [&](std::string_view unit, double factor, int decimals) {
     const auto line = [&](std::string_view statistic, std::optional<double> time_ns) {
       out += fmt::format("# target_{}_{}_{}={}\n", device, unit, statistic,
@@ -61,8 +60,8 @@ std::string summary_lines(std::string_view count_key, std::string_view device,
 std::string print_frames_csv(const summary& results) {
   const frame_times& frames = only_frames(results);
   const double budget_ns = frames.budget_ns.value_or(unmeasured);
-  std::string out = summary_lines("frame_count", "cpu", frames.real_ns, budget_ns) +
-                    summary_lines("gpu_frame_count", "gpu", frames.gpu_ns, budget_ns) +
+  std::string out = summary_lines("frame_count", "cpu", frames.real, budget_ns) +
+                    summary_lines("gpu_frame_count", "gpu", frames.gpu, budget_ns) +
                     "frame,frame_interval_us,target_us,target_cpu_pct_of_frame,target_gpu_us,"
                     "target_gpu_pct_of_frame\n";
   for (std::size_t at = 0; at < frames.real_ns.size(); ++at) {

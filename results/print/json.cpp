@@ -1,8 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "results/names.hpp"
+#include "results/data/encode.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/printers.hpp"
-#include "results/store/encode.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -120,7 +121,7 @@ json row_of(const summary& results, const row& it) {
   return out;
 }
 
-json contest_of(const contest& where) {
+json ranking_of(const ranking& where) {
   return {{"workload", where.workload},
           {"machine", value_of(where.machine)},
           {"timer", where.timer},
@@ -153,7 +154,7 @@ json crossover_of(const crossover& family) {
 /// By workload. With several machines, those that lead on any of them.
 json leaders_of(const summary& results) {
   std::map<std::string, strings> leaders;
-  for (const contest& where : results.contests) {
+  for (const ranking& where : results.rankings) {
     strings& names = leaders[where.workload];
     for (const std::string& name : where.leaders) {
       if (!contains(names, name)) names.push_back(name);
@@ -175,7 +176,7 @@ std::string print_json(const summary& results) {
   for (const char* list : {"rows", "contests", "crossovers", "builds", "notes"})
     out[list] = json::array();
   for (const row& it : results.rows) out["rows"].push_back(row_of(results, it));
-  for (const contest& it : results.contests) out["contests"].push_back(contest_of(it));
+  for (const ranking& it : results.rankings) out["contests"].push_back(ranking_of(it));
   for (const crossover& it : results.crossovers) out["crossovers"].push_back(crossover_of(it));
   for (const build_cost& it : results.builds) {
     out["builds"].push_back({{"variant", it.variant},

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "results/names.hpp"
+#include "results/data/names.hpp"
 #include "results/print/csv_text.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/printers.hpp"
-#include "results/print/report.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::results {
@@ -64,7 +64,7 @@ void add_statistics(strings& fields, const std::optional<spread>& values, double
   }
 }
 
-strings fields_of(const summary& results, const contest& where, const std::string& variant) {
+strings fields_of(const summary& results, const ranking& where, const std::string& variant) {
   const row absent;
   const auto phase = [&](const std::string& timer) -> const row& {
     const row* found = results.find(where, timer, variant);
@@ -73,7 +73,7 @@ strings fields_of(const summary& results, const contest& where, const std::strin
   const auto iterations = [&](const std::string& timer) {
     return phase(timer).items > 0 ? std::to_string(phase(timer).items) : std::string();
   };
-  const bool is_gpu = results.variant(variant).backend == "cuda" || phase("evaluate").gpu_ns;
+  const bool is_gpu = results.variant(variant).is_gpu() || phase("evaluate").gpu_ns;
   // Inputs are always tensors in host memory. A device is made in one way only, which has no name.
   strings fields{csv_text(title_of(results, where)),
                  is_gpu ? "GPU" : "CPU",
@@ -98,8 +98,8 @@ strings fields_of(const summary& results, const contest& where, const std::strin
 
 std::string print_phases_csv(const summary& results) {
   std::string rows;
-  for (const contest& where : results.contests) {
-    if (results.workload(where.workload).kernel != "model") continue;
+  for (const ranking& where : results.rankings) {
+    if (!results.workload(where.workload).is_model()) continue;
     for (const row* it : results.rows_of(where))
       rows += csv_line(fields_of(results, where, it->variant));
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "results/print/document/report.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::results {
@@ -15,6 +16,9 @@ strings header_names(std::string_view text) {
 }
 
 }  // namespace
+
+std::string print_console(const summary& results) { return as_console(report(results)); }
+std::string print_markdown(const summary& results) { return as_markdown(report(results)); }
 
 const std::vector<printer>& printers() {
   static const std::vector<printer> all{
@@ -39,7 +43,7 @@ const printer& printer_named(std::string_view name) {
   throw input_error(fmt::format("unknown format \"{}\"", name), suggest(name, known));
 }
 
-void append_to_file(const printer& format, const summary& results, const fs::path& file) {
+void append_to_file(const printer& format, const decided_summary& results, const fs::path& file) {
   if (!format.can_append) {
     throw input_error(fmt::format("the {} format cannot be appended to a file", format.name),
                       "leave out --append, or use --format csv or phases-csv");

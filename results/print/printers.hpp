@@ -6,7 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "results/summary.hpp"
+#include <functional>
+
+#include "results/decide/compare.hpp"
+#include "results/print/html/page.hpp"
 #include "support/files.hpp"
 
 namespace flagrace::results {
@@ -14,7 +17,7 @@ namespace flagrace::results {
 struct printer {
   std::string_view name;
   /// The text depends on the summary alone. Throws input_error if the format cannot show it.
-  std::string (*print)(const summary& results);
+  std::function<std::string(const decided_summary&)> print;
   /// Whether it is a header line and rows, so that `--append` can add to a file.
   bool can_append = false;
 };
@@ -26,13 +29,12 @@ const printer& printer_named(std::string_view name);
 
 /// Adds the rows to `file`, with the header if the file is new or empty. Throws input_error,
 /// leaving the file as it was, if it has another header or the format cannot be appended to.
-void append_to_file(const printer& format, const summary& results, const fs::path& file);
+void append_to_file(const printer& format, const decided_summary& results, const fs::path& file);
 
 std::string print_console(const summary& results);
 std::string print_markdown(const summary& results);
 std::string print_csv(const summary& results);
 std::string print_json(const summary& results);
-std::string print_html(const summary& results);
 std::string print_txt(const summary& results);
 std::string print_phases_csv(const summary& results);
 /// Shows one variant on one workload and machine: select them, unless only one has frames.
@@ -41,7 +43,15 @@ std::string print_frames_csv(const summary& results);
 /// What `flagrace check` prints: status, reason, error and findings, and no times.
 std::string print_check(const summary& results);
 
-/// One sentence that says what won, or that the leaders cannot be told apart. Not escaped.
-std::string conclusion(const summary& results);
+std::string print_comparison_text(const comparison& changes, const gate_result& result);
+std::string print_comparison_markdown(const comparison& changes, const gate_result& result);
+
+std::string emit_text(const recommendation& advice);
+/// The flags of the overall choice, on one line. Throws `error` if there is none.
+std::string emit_flags(const recommendation& advice);
+/// A CMakeUserPresets.json with the preset `flagrace`, and `flagrace-<machine>` for each machine.
+std::string emit_cmake_preset(const recommendation& advice);
+/// What flags or a preset leave unsaid, for standard error: the variant's name and the warnings.
+std::string emit_reminders(const recommendation& advice);
 
 }  // namespace flagrace::results

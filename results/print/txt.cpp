@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "results/names.hpp"
-#include "results/print/numbers.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/printers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -16,18 +16,17 @@ std::string average(std::string_view clock, const row& it, const std::optional<s
                      significant(times->mean / 1e3, 6));
 }
 
-std::string block_of(const summary& results, const contest& where, const row& standing) {
-  const std::string about = results.contests.size() > 1 ? ": " + title_of(results, where) : "";
-  std::string out = "# " + printable(standing.variant + about) + '\n';
-  if (standing.outcome != status::ok) {
+std::string block_of(const summary& results, const ranking& where, const row& ranked) {
+  const std::string about = results.rankings.size() > 1 ? ": " + title_of(results, where) : "";
+  std::string out = "# " + printable(ranked.variant + about) + '\n';
+  if (ranked.outcome != status::ok) {
     return out +
-           fmt::format("Status : {} ({})\n", name_of(standing.outcome), printable(standing.reason));
+           fmt::format("Status : {} ({})\n", name_of(ranked.outcome), printable(ranked.reason));
   }
   const std::uint64_t pass_length = results.workload(where.workload).items;
-  out +=
-      fmt::format("Total number of events : {}\n", pass_length > 0 ? pass_length : standing.items);
+  out += fmt::format("Total number of events : {}\n", pass_length > 0 ? pass_length : ranked.items);
   for (const std::string& timer : where.timers) {
-    const row* it = results.find(where, timer, standing.variant);
+    const row* it = results.find(where, timer, ranked.variant);
     if (it == nullptr) continue;
     out += average("Real", *it, it->real_ns) + average("CP", *it, it->cpu_ns) +
            average("GPU", *it, it->gpu_ns);
@@ -39,7 +38,7 @@ std::string block_of(const summary& results, const contest& where, const row& st
 
 std::string print_txt(const summary& results) {
   strings blocks;
-  for (const contest& where : results.contests) {
+  for (const ranking& where : results.rankings) {
     for (const row* it : results.rows_of(where)) blocks.push_back(block_of(results, where, *it));
   }
   return join(blocks, "\n");

@@ -1,8 +1,1 @@
-flagrace_test(matrix
-  SOURCES
-    build_test.cpp
-    file_test.cpp
-    race_test.cpp
-    system_test.cpp
-    turns_test.cpp
-  LIBRARIES flagrace_matrix)
+flagrace_test_tree(matrix flagrace_matrix_race)

@@ -8,6 +8,12 @@ namespace flagrace::testing {
 
 using namespace results;
 
+true_times identical(int count) {
+  true_times times;
+  for (int at = 0; at < count; ++at) times.emplace_back("v" + std::to_string(at), 100);
+  return times;
+}
+
 fake_run::fake_run(disturbance noise, std::uint64_t seed) : noise_(noise), random_(seed) {}
 
 variant_info& fake_run::variant(const std::string& name) {
@@ -106,8 +112,8 @@ workload_info& fake_run::race(const std::string& name, const true_times& times, 
   return add_workload(name, times);
 }
 
-dataset fake_run::data() const {
-  dataset_builder builder(info);
+measurements fake_run::data() const {
+  measurements_builder builder(info);
   for (const record& entry : records) builder.add(entry);
   return std::move(builder).finish();
 }
@@ -117,7 +123,7 @@ summary fake_run::summarize(const summary_options& options) const {
 }
 
 const row& row_of(const summary& results, const std::string& variant) {
-  const contest& where = results.contests.at(0);
+  const ranking& where = results.rankings.at(0);
   const row* found = results.find(where, where.timer, variant);
   if (found == nullptr) throw std::logic_error("no row for " + variant);
   return *found;

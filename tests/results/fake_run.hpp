@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "results/summary.hpp"
+#include "results/summary/summary.hpp"
 
 namespace flagrace::testing {
 
@@ -29,6 +29,13 @@ inline constexpr disturbance noisy{.jitter = 0.03, .process = 0.02, .drift = 0.0
 /// A variant's name and its true time per item.
 using true_times = std::vector<std::pair<std::string, double>>;
 
+inline const true_times mixed_field{{"base", 100}, {"twin", 100}, {"slower", 103}, {"slow", 250},
+                                    {"fast", 60},  {"close", 61}, {"behind", 66}};
+inline constexpr disturbance calm{.jitter = 0.005, .process = 0.003, .drift = 0.01, .burst = 0.005};
+
+/// So many variants that are equally fast.
+true_times identical(int count);
+
 /// The records of a run on a simulated machine, from a seed.
 class fake_run {
  public:
@@ -48,7 +55,7 @@ class fake_run {
                   const std::string& reason = {});
 
   results::variant_info& variant(const std::string& name);
-  results::dataset data() const;
+  results::measurements data() const;
   results::summary summarize(const results::summary_options& options = {}) const;
 
   results::run_info info;
@@ -75,7 +82,7 @@ class fake_run {
   int burst_left_ = 0;
 };
 
-/// The row of the first contest's deciding timer. Throws if there is none.
+/// The row of the first ranking's deciding timer. Throws if there is none.
 const results::row& row_of(const results::summary& results, const std::string& variant);
 
 /// The value of an optional. Throws, and so fails the test, if it has none.

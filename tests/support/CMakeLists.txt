@@ -1,1 +1,1 @@
-flagrace_test(support SOURCES csv_test.cpp support_test.cpp)
+flagrace_test_tree(support PkgConfig::hwloc)

@@ -15,7 +15,8 @@ TEST(text, reads_the_same_however_it_was_saved) {
   EXPECT_EQ(decode_text("\xEF\xBB\xBFx\r\ny\rz"), "x\ny\nz");
   EXPECT_EQ(decode_text("\xFF\xFEx\0\r\0\n\0\xB5\0"s), "x\nµ");
   EXPECT_EQ(decode_text("\xFE\xFF\0x\xD8\x3D\xDE\x00"s), "x\U0001F600");
-  EXPECT_EQ(decode_text("x\0y\0"s), "xy");
+  // A half of a pair costs only itself.
+  EXPECT_EQ(decode_text("\xFF\xFEx\0\x3D\xD8y\0"s), "xy");
 }
 
 TEST(text, cannot_drive_a_terminal) {

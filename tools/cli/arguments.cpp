@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "matrix/build/layouts.hpp"
+#include "results/data/names.hpp"
 #include "results/print/printers.hpp"
 #include "support/error.hpp"
-#include "support/quantity.hpp"
+#include "tools/bundle/bundle.hpp"
 
 namespace flagrace::cli {
 namespace {
@@ -17,120 +18,121 @@ constexpr const char* report_formats[] = {"md", "csv", "json", "txt", "html"};
 
 }  // namespace
 
-std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
-                          std::uint64_t most) {
-  const bool is_whole = !text.empty() && text.size() < 20 &&
-                        text.find_first_not_of("0123456789") == std::string::npos;
-  if (is_whole && std::stoull(text) >= least && std::stoull(text) <= most) return std::stoull(text);
-  throw input_error(fmt::format("{}: \"{}\" will not do", option, text),
-                    fmt::format("give a whole number from {} to {}", least, most));
+CLI::Option* allow_only(const strings& choices, CLI::Option* option) {
+  return option->type_name(join(choices, "|"))->each([=](const std::string& value) {
+    if (contains(choices, value)) return;
+    throw input_error(fmt::format("{}: unknown value \"{}\"", option->get_name(), value),
+                      suggest(value, choices));
+  });
 }
 
-option_list joined(std::initializer_list<option_list> groups) {
-  option_list all;
-  for (const option_list& group : groups) all.insert(all.end(), group.begin(), group.end());
-  return all;
-}
-
-option_list matrix_arguments::options(bool is_required) {
-  return {
-      {"MATRIX", &source, "", "A preset's name, a TOML file, or a C++ source file", is_required},
-      {"--backend", &asked.backends, "NAME", "Replaces the backends; repeatable"},
-      {"--compiler", &asked.compilers, "PROGRAM", "Replaces the compilers; repeatable"},
-      {"--flags", &asked.flags, "\"FLAGS\"", "One whole set of flags; repeatable"},
-      {"--cuda-flags", &asked.cuda_flags, "\"FLAGS\"", "One whole set of nvcc flags; repeatable"},
-      {"--input", &asked.inputs, "PATH",
-       "Events or a model, in place of the workloads; repeatable"},
-      {"--set", &asked.settings, "KEY=VALUE", "Sets a workload key; repeatable"},
-      {"--baseline", &asked.baseline, "VARIANT", "What the others are compared with"},
-      {"--variant", &asked.variants, "GLOB", "Only these variants; repeatable"},
-      {"--workload", &asked.workloads, "GLOB", "Only these workloads; repeatable"},
-      {"--filter", &asked.filter, "REGEX", "Only these of your benchmarks"},
-  };
-}
-
-option_list build_arguments::options() {
-  return {
-      {"--layouts", &layouts, "N", "Link each variant in N random layouts, and average over them"},
-      {"--timeout", &timeout, "TIME", "How long a variant may take to answer (60s)"},
-      {"-j,--jobs", &jobs, "N", "Compilers at once (one per CPU)"},
-      {"--cache", &cache, "DIR", "The build cache (~/.cache/flagrace)"},
-      {"--cache-limit", &cache_limit, "SIZE", "The size that the cache is trimmed to (2G)"},
-      {"--no-build", &no_build, "", "Use only what is already built"},
-      {"-q,--quiet", &quiet, "", "Show no progress"},
-      {"-v,--verbose", &verbose, "", "Show compile lines and other details"},
-  };
-}
-
-matrix::verbosity build_arguments::verbosity() const {
-  return verbose ? matrix::verbosity::verbose
-         : quiet ? matrix::verbosity::quiet
-                 : matrix::verbosity::normal;
-}
-
-matrix::run_options build_arguments::run_options(const strings& command_line) const {
-  matrix::run_options options{.command_line = command_line,
-                              .build = {.cache = cache, .no_build = no_build}};
-  if (!cache_limit.empty())
-    options.build.cache_limit_bytes = parse_bytes(cache_limit, "--cache-limit");
-  if (!jobs.empty()) options.build.jobs = static_cast<int>(parse_count(jobs, "--jobs", 1, 1024));
-  if (!layouts.empty()) {
-    options.build.layouts =
-        static_cast<int>(parse_count(layouts, "--layouts", 1, matrix::most_layouts));
+matrix_arguments::matrix_arguments() {
+  if (const auto bundle = tools::read_bundle_index(installation_root())) {
+    asked.prebuilt = bundle->modules;
   }
-  if (!timeout.empty()) options.timeout_seconds = parse_seconds(timeout, "--timeout");
-  return options;
 }
 
-option_list verdict_arguments::options() {
-  return {
-      {"--margin", &margin, "PERCENT", "Differences within this count as the same (1%)"},
-      {"--metric", &metric, "", "The time that decides (real)", false, {"real", "cpu", "gpu"}},
-      {"--timer", &timer, "NAME", "The timer that decides (each workload's main one)"},
-  };
+void matrix_arguments::add_to(CLI::App& app, bool is_required) {
+  app.add_option("MATRIX", source, "A preset's name, a TOML file, or a C++ source file")
+      ->required(is_required)
+      ->type_name("");
+  app.add_option("--backend", asked.backends, "Replaces the backends; repeatable")
+      ->type_name("NAME");
+  app.add_option("--compiler", asked.compilers, "Replaces the compilers; repeatable")
+      ->type_name("PROGRAM");
+  app.add_option("--flags", asked.flags, "One whole set of flags; repeatable")
+      ->type_name("\"FLAGS\"");
+  app.add_option("--cuda-flags", asked.cuda_flags, "One whole set of nvcc flags; repeatable")
+      ->type_name("\"FLAGS\"");
+  app.add_option("--input", asked.inputs,
+                 "Events or a model, in place of the workloads; repeatable")
+      ->type_name("PATH");
+  app.add_option("--set", asked.settings, "Sets a workload key; repeatable")
+      ->type_name("KEY=VALUE");
+  app.add_option("--baseline", asked.baseline, "What the others are compared with")
+      ->type_name("VARIANT");
+  app.add_option("--variant", asked.variants, "Only these variants; repeatable")->type_name("GLOB");
+  app.add_option("--workload", asked.workloads, "Only these workloads; repeatable")
+      ->type_name("GLOB");
+  app.add_option("--filter", asked.filter, "Only these of your benchmarks")->type_name("REGEX");
 }
 
-results::summary_options verdict_arguments::summary_options() const {
-  results::summary_options options;
-  if (!margin.empty()) options.margin = parse_share(margin, "--margin");
-  if (!timer.empty()) options.timer = timer;
-  if (!metric.empty()) {
-    options.decided_by = metric == "real"  ? results::metric::real
-                         : metric == "cpu" ? results::metric::cpu
-                                           : results::metric::gpu;
+void build_arguments::add_to(CLI::App& app) {
+  matrix::build_options& build = options.build;
+  add_read(app, "--layouts", build.layouts, count_between(1, matrix::most_layouts),
+           "Link each variant in N random layouts, and average over them")
+      ->type_name("N");
+  add_read(app, "--timeout", options.timeout_seconds, parse_seconds,
+           "How long a variant may take to answer (60s)")
+      ->type_name("TIME");
+  add_read(app, "-j,--jobs", build.jobs, count_between(1, 1024), "Compilers at once (one per CPU)")
+      ->type_name("N");
+  app.add_option<fs::path, std::string>("--cache", build.cache,
+                                        "The build cache (~/.cache/flagrace)")
+      ->type_name("DIR");
+  add_read(app, "--cache-limit", build.cache_limit_bytes, parse_bytes,
+           "The size that the cache is trimmed to (2G)")
+      ->type_name("SIZE");
+  app.add_flag("--no-build", build.no_build, "Use only what is already built");
+  app.add_flag("-q,--quiet", quiet, "Show no progress");
+  app.add_flag("-v,--verbose", verbose, "Show compile lines and other details");
+}
+
+void add_verdict_options(CLI::App& app, results::summary_options& options) {
+  add_read(app, "--margin", options.margin, parse_share,
+           "Differences within this count as the same (1%)")
+      ->type_name("PERCENT");
+  const auto metric = [](const auto& name, const auto&) { return results::metric_named(name); };
+  allow_only({"real", "cpu", "gpu"},
+             add_read(app, "--metric", options.decided_by, metric, "The time that decides (real)"));
+  app.add_option("--timer", options.timer, "The timer that decides (each workload's main one)")
+      ->type_name("NAME");
+}
+
+void add_selection_options(CLI::App& app, results::summary_options& options, bool has_baseline) {
+  if (has_baseline) {
+    app.add_option("--baseline", options.baseline, "What the others are compared with")
+        ->type_name("VARIANT");
   }
-  return options;
+  app.add_option("--variant", options.variants, "Only these variants; repeatable")
+      ->type_name("GLOB");
+  app.add_option("--workload", options.workloads, "Only these workloads; repeatable")
+      ->type_name("GLOB");
+  add_verdict_options(app, options);
 }
 
-results::verdict_rules verdict_arguments::rules() const {
-  const results::summary_options given = summary_options();
-  results::verdict_rules rules{.timer = timer};
-  rules.margin = given.margin.value_or(rules.margin);
-  rules.decided_by = given.decided_by.value_or(rules.decided_by);
-  return rules;
-}
-
-option_list output_arguments::options() {
-  option_list all = {
-      {"--out", &out, "DIR", "The run folder (flagrace-runs/<time>-<name>)"},
-      {"--resume", &resume, "", "Continue the run in --out"},
-      {"--budget", &budget, "TIME", "The most time to spend, as 30s or 5m"},
-      {"--seed", &seed, "N", "Seeds the order of the slices"},
-      {"--meta", &meta, "KEY=VALUE", "A label to store with the run; repeatable"},
-  };
+void race_arguments::add_to(CLI::App& app, bool needs_matrix) {
+  matrix::run_options& options = build.options;
+  matrix.add_to(app, needs_matrix);
+  app.add_option<fs::path, std::string>("--out", options.out,
+                                        "The run folder (flagrace-runs/<time>-<name>)")
+      ->type_name("DIR");
+  app.add_flag("--resume", options.resume, "Continue the run in --out");
+  add_read(app, "--budget", options.budget_seconds, parse_seconds,
+           "The most time to spend, as 30s or 5m")
+      ->type_name("TIME");
+  add_read(app, "--seed", options.seed, count_between(0ULL, 1ULL << 53),
+           "Seeds the order of the slices")
+      ->type_name("N");
+  app.add_option("--meta", meta, "A label to store with the run; repeatable")
+      ->type_name("KEY=VALUE");
   for (const std::string format : report_formats) {
-    all.push_back({"--" + format, &files[format], "FILE",
-                   fmt::format("Also write the {} report here", format)});
+    app.add_option("--" + format, files[format],
+                   fmt::format("Also write the {} report here", format))
+        ->type_name("FILE");
   }
-  return all;
+  add_verdict_options(app, verdict);
+  build.add_to(app);
 }
 
-void output_arguments::apply_to(matrix::run_options& options) const {
-  if (resume && out.empty()) throw input_error("--resume needs the run's folder", "add --out DIR");
-  options.out = out;
-  options.resume = resume;
-  if (!budget.empty()) options.budget_seconds = parse_seconds(budget, "--budget");
-  if (!seed.empty()) options.seed = parse_count(seed, "--seed", 0, std::uint64_t{1} << 53);
+matrix::run_options race_arguments::run_options(const strings& command_line) const {
+  matrix::run_options options = build.options;
+  if (options.resume && options.out.empty())
+    throw input_error("--resume needs the run's folder", "add --out DIR");
+  options.command_line = command_line;
+  options.rules.margin = verdict.margin.value_or(options.rules.margin);
+  options.rules.decided_by = verdict.decided_by.value_or(options.rules.decided_by);
+  options.rules.timer = verdict.timer;
   for (const std::string& label : meta) {
     const std::size_t equals = label.find('=');
     if (equals == std::string::npos || equals == 0) {
@@ -139,45 +141,49 @@ void output_arguments::apply_to(matrix::run_options& options) const {
     }
     options.meta[label.substr(0, equals)] = label.substr(equals + 1);
   }
+  return options;
 }
 
-void output_arguments::publish(const results::summary& tables, const fs::path& folder) const {
+void race_arguments::publish(const results::summary& tables, const fs::path& folder) const {
   const std::string console = results::print_console(tables);
   print_results(console);
   write_file(folder / "console.txt", console);
-  std::map<std::string, std::string> texts;
-  for (const results::printer& format : results::printers()) {
-    const std::string name(format.name);
-    if (!files.contains(name)) continue;
-    write_file(folder / ("report." + name), texts[name] = format.print(tables));
+  const results::decided_summary decided = results::decide(tables);
+  text_map texts;
+  for (const auto& [name, file] : files) {
+    write_file(folder / ("report." + name),
+               texts[name] = results::printer_named(name).print(decided));
   }
-  for (const auto& [name, text] : texts) {
-    if (!files.at(name).empty()) write_file(files.at(name), text);
+  for (const auto& [name, file] : files) {
+    if (!file.empty()) write_file(file, texts[name]);
   }
 }
 
-void recall_arguments(command& resumed, const strings& command_line, matrix_arguments& matrix,
-                      output_arguments& output, build_arguments& build) {
+void race_arguments::recall(command& resumed, const strings& command_line,
+                            const std::function<void()>& between) {
   const command_entry entry{command_line.at(1)};
-  if (!output.resume || output.out.empty()) {
+  matrix::run_options& options = build.options;
+  if (!options.resume || options.out.empty()) {
     throw input_error(
         "MATRIX is missing",
         fmt::format("flagrace {0} quick, or flagrace {0} --resume --out DIR", entry.name));
   }
-  const results::run_info stored = results::read_run_info(output.out);
+  const results::run_info stored = results::read_run_info(options.out);
   if (stored.command_line.size() < 3 || stored.command_line[1] != entry.name) {
-    throw input_error(fmt::format("{} was not written by `flagrace {}`", output.out, entry.name),
-                      "resume it with the command that began it");
+    throw input_error(
+        fmt::format("{} was not written by `flagrace {}`", options.out.string(), entry.name),
+        "resume it with the command that began it");
   }
-  parse(entry, resumed.options(), {stored.command_line.begin() + 2, stored.command_line.end()});
+  parse(entry, resumed, stored.command_line);
   const fs::path directory = stored.working_directory;
   matrix.asked.directory = directory;
-  if (!build.cache.empty()) build.cache = directory / build.cache;
-  for (auto& [format, file] : output.files) {
+  if (!options.build.cache.empty()) options.build.cache = directory / options.build.cache;
+  for (auto& [format, file] : files) {
     if (!file.empty()) file = directory / file;
   }
-  output.budget.clear();
-  parse(entry, resumed.options(), {command_line.begin() + 2, command_line.end()});
+  options.budget_seconds.reset();
+  if (between) between();
+  parse(entry, resumed, command_line);
 }
 
 bool has_fault(const results::summary& tables) {

@@ -2,77 +2,84 @@
 
 // Groups of options that several commands share.
 
-#include "matrix/run.hpp"
-#include "results/summary.hpp"
+#include "matrix/race/run.hpp"
+#include "results/summary/summary.hpp"
+#include "support/quantity.hpp"
 #include "tools/cli/command.hpp"
 
 namespace flagrace::cli {
 
-/// A whole number between `least` and `most`, or an input_error that names `option`.
-std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
-                          std::uint64_t most);
+/// Adds an option whose value `read(text, name)` turns into `target`. An empty value, as from an
+/// unset shell variable, leaves the default.
+CLI::Option* add_read(CLI::App& app, const std::string& names, auto& target, auto read,
+                      const std::string& help) {
+  const auto take = [&target, read, name = split(names, ",").back()](const std::string& text) {
+    if (!text.empty()) target = read(text, name);
+  };
+  return app.add_option_function<std::string>(names, take, help);
+}
 
-option_list joined(std::initializer_list<option_list> groups);
+/// For `add_read`: a whole number from `least` to `most`.
+template <class Number>
+auto count_between(Number least, Number most) {
+  return [=](std::string_view text, std::string_view option) {
+    return static_cast<Number>(parse_count(text, option, static_cast<std::uint64_t>(least),
+                                           static_cast<std::uint64_t>(most)));
+  };
+}
+
+/// Makes an option refuse any other value, and suggest the nearest.
+CLI::Option* allow_only(const strings& choices, CLI::Option* option);
 
 /// MATRIX and whatever replaces its values.
 struct matrix_arguments {
+  /// In a bundle, the modules are the bundle's.
+  matrix_arguments();
+
   std::string source;
   matrix::overrides asked;
 
-  option_list options(bool is_required = true);
+  void add_to(CLI::App& app, bool is_required = true);
   matrix::matrix_spec load() const { return matrix::load_matrix(source, asked); }
 };
 
 /// How to build and start variants, and how much to say about it.
 struct build_arguments {
-  std::string cache;
-  std::string cache_limit;
-  std::string jobs;
-  std::string layouts;
-  std::string timeout;
-  bool no_build = false;
+  matrix::run_options options;
   bool quiet = false;
   bool verbose = false;
 
-  option_list options();
-  matrix::verbosity verbosity() const;
-  matrix::run_options run_options(const strings& command_line) const;
+  void add_to(CLI::App& app);
+  verbosity level() const {
+    return verbose ? verbosity::verbose : quiet ? verbosity::quiet : verbosity::normal;
+  }
 };
 
 /// How verdicts are reached.
-struct verdict_arguments {
-  std::string margin;
-  std::string metric;
-  std::string timer;
+void add_verdict_options(CLI::App& app, results::summary_options& options);
+/// Which variants and workloads of stored results to show, and against which baseline.
+void add_selection_options(CLI::App& app, results::summary_options& options, bool has_baseline);
 
-  option_list options();
-  /// Only what was given is set.
-  results::summary_options summary_options() const;
-  results::verdict_rules rules() const;
-};
-
-/// Where a timed run is stored, how long it may take, and which tables to write beside the
-/// console's.
-struct output_arguments {
-  std::string out;
-  bool resume = false;
-  std::string budget;
-  std::string seed;
+/// The options of a command that races: a matrix, how to build it, where the run is stored, how
+/// long it may take, and which tables to write beside the console's.
+struct race_arguments {
+  matrix_arguments matrix;
+  build_arguments build;
+  results::summary_options verdict;
   strings meta;
   /// Files by format.
-  std::map<std::string, std::string> files;
+  text_map files;
 
-  option_list options();
-  void apply_to(matrix::run_options& options) const;
+  void add_to(CLI::App& app, bool needs_matrix);
+  /// For `--resume` without MATRIX: gives a command the options that its run began with, calls
+  /// `between`, and gives it today's again.
+  void recall(command& resumed, const strings& command_line,
+              const std::function<void()>& between = {});
+  flagrace::matrix::run_options run_options(const strings& command_line) const;
   /// Prints the console table, and writes the run folder's tables and the files that were asked
   /// for.
   void publish(const results::summary& tables, const fs::path& folder) const;
 };
-
-/// For `--resume` without MATRIX: gives a command the options that its run began with, and then
-/// today's again. The three groups are the command's own.
-void recall_arguments(command& resumed, const strings& command_line, matrix_arguments& matrix,
-                      output_arguments& output, build_arguments& build);
 
 /// Whether any variant is `wrong` or `failed`, and whether any is `ok`.
 bool has_fault(const results::summary& tables);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "matrix/bundle/writer.hpp"
+#include "tools/bundle/writer.hpp"
 #include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
@@ -22,19 +22,21 @@ std::string describe(const results::build_record& record, const fs::path& folder
 
 class build_command : public command {
  public:
-  option_list options() override {
-    return joined({matrix_.options(),
-                   {{"--bundle", &bundle_, "DIR", "Make a folder that runs on another machine"}},
-                   build_.options()});
+  void add_options(CLI::App& app) override {
+    matrix_.add_to(app);
+    app.add_option("--bundle", bundle_, "Make a folder that runs on another machine")
+        ->type_name("DIR");
+    build_.add_to(app);
   }
 
   int run(const strings& command_line) override {
-    matrix::run_options options = build_.run_options(command_line);
+    matrix::run_options& options = build_.options;
+    options.command_line = command_line;
     options.is_temporary = true;
     options.build.is_for_elsewhere = true;
-    matrix::progress report(build_.verbosity());
+    progress report(build_.level());
     const matrix::matrix_spec spec = matrix_.load();
-    std::optional<matrix::bundle_writer> bundle;
+    std::optional<tools::bundle_writer> bundle;
     if (!bundle_.empty()) bundle.emplace(bundle_, spec).collect_from(options.build);
     matrix::run current(spec, options, report);
     current.build();
@@ -47,8 +49,7 @@ class build_command : public command {
     }
     bool is_any_ok = false;
     for (const matrix::built_module& module : current.modules()) {
-      const auto& record =
-          *current.store().build_of(module.record.module, {.name = module.record.variant});
+      const auto& record = *current.store().build_of(module.record.module, module.record.variant);
       print_results(
           printable(fmt::format("{:<{}}  {:<{}}  {}", record.module, module_width, record.variant,
                                 variant_width, describe(record, current.folder()))) +

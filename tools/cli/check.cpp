@@ -7,16 +7,18 @@ namespace {
 
 class check_command : public command {
  public:
-  option_list options() override {
-    return joined({matrix_.options(),
-                   {{"--dump", &dump_, "DIR", "Write each variant's output under this folder"}},
-                   build_.options()});
+  void add_options(CLI::App& app) override {
+    matrix_.add_to(app);
+    app.add_option("--dump", dump_, "Write each variant's output under this folder")
+        ->type_name("DIR");
+    build_.add_to(app);
   }
 
   int run(const strings& command_line) override {
-    matrix::run_options options = build_.run_options(command_line);
+    matrix::run_options& options = build_.options;
+    options.command_line = command_line;
     options.is_temporary = true;
-    matrix::progress report(build_.verbosity());
+    progress report(build_.level());
     matrix::run current(matrix_.load(), options, report);
     current.build();
     current.check(dump_);

@@ -1,4 +1,4 @@
-#include "results/choose.hpp"
+#include "results/print/printers.hpp"
 
 #include <fmt/core.h>
 
@@ -27,29 +27,22 @@ std::map<std::string, double> parse_weights(const strings& pairs) {
 
 class choose_command : public command {
  public:
-  option_list options() override {
-    return joined(
-        {{{"RUN", &paths_, "", "A run folder; several are pooled", true},
-          {"--emit", &emit_, "", "What to print", false, {"text", "flags", "cmake-preset"}},
-          {"--weight", &weights_, "WORKLOAD=N",
-           "Its weight in the mean, in place of 1; repeatable"},
-          {"--max-isa", &limits_.max_isa, "LEVEL",
-           "Nothing above this level, such as x86-64-v3, nor -march=native"},
-          {"--strict-fp", &limits_.strict_fp, "", "No fast-math"},
-          {"--baseline", &baseline_, "VARIANT", "What the gain is stated against"},
-          {"--variant", &variants_, "GLOB", "Only these variants; repeatable"},
-          {"--workload", &workloads_, "GLOB", "Only these workloads; repeatable"}},
-         verdict_.options()});
+  void add_options(CLI::App& app) override {
+    app.add_option("RUN", paths_, "A run folder; several are pooled")->required()->type_name("");
+    allow_only({"text", "flags", "cmake-preset"}, app.add_option("--emit", emit_, "What to print"));
+    app.add_option("--weight", weights_, "Its weight in the mean, in place of 1; repeatable")
+        ->type_name("WORKLOAD=N");
+    app.add_option("--max-isa", limits_.max_isa,
+                   "Nothing above this level, such as x86-64-v3, nor -march=native")
+        ->type_name("LEVEL");
+    app.add_flag("--strict-fp", limits_.strict_fp, "No fast-math");
+    add_selection_options(app, selection_, true);
   }
 
   int run(const strings& /*command_line*/) override {
-    results::summary_options options = verdict_.summary_options();
-    options.variants = variants_;
-    options.workloads = workloads_;
-    if (!baseline_.empty()) options.baseline = baseline_;
     limits_.weights = parse_weights(weights_);
     const results::recommendation advice =
-        results::choose(results::summarize(results::load_results(paths_), options), limits_);
+        results::choose(results::summarize(results::load_results(paths_), selection_), limits_);
     if (emit_ == "text") {
       print_results(results::emit_text(advice));
       return exit_done;
@@ -71,10 +64,7 @@ class choose_command : public command {
   std::string emit_ = "text";
   strings weights_;
   results::choice_options limits_;
-  std::string baseline_;
-  strings variants_;
-  strings workloads_;
-  verdict_arguments verdict_;
+  results::summary_options selection_;
 };
 
 }  // namespace

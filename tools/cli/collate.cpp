@@ -8,30 +8,25 @@ namespace {
 
 class collate_command : public command {
  public:
-  option_list options() override {
+  void add_options(CLI::App& app) override {
     strings formats;
     for (const results::printer& each : results::printers()) formats.emplace_back(each.name);
-    return joined(
-        {{{"PATH", &paths_, "", "Run folders or result files, each also as LABEL=PATH", true},
-          {"--format", &format_, "", "By default console, or what -o's extension says", false,
-           formats},
-          {"-o,--output", &file_, "FILE", "Write here and not to standard output"},
-          {"--append", &append_, "", "Add rows to the file, under its one header"},
-          {"--baseline", &baseline_, "VARIANT", "What the others are compared with"},
-          {"--variant", &variants_, "GLOB", "Only these variants; repeatable"},
-          {"--workload", &workloads_, "GLOB", "Only these workloads; repeatable"}},
-         verdict_.options()});
+    app.add_option("PATH", paths_, "Run folders or result files, each also as LABEL=PATH")
+        ->required()
+        ->type_name("");
+    allow_only(formats, app.add_option("--format", format_,
+                                       "By default console, or what -o's extension says"));
+    app.add_option("-o,--output", file_, "Write here and not to standard output")
+        ->type_name("FILE");
+    app.add_flag("--append", append_, "Add rows to the file, under its one header");
+    add_selection_options(app, selection_, true);
   }
 
   int run(const strings& /*command_line*/) override {
     if (append_ && file_.empty()) throw input_error("--append needs a file", "add -o FILE");
-    results::summary_options options = verdict_.summary_options();
-    options.variants = variants_;
-    options.workloads = workloads_;
-    if (!baseline_.empty()) options.baseline = baseline_;
     const results::printer& format = results::printer_named(format_name());
-    const results::summary tables =
-        results::summarize(results::load_results(paths_, {file_}), options);
+    const results::decided_summary tables =
+        results::decide(results::summarize(results::load_results(paths_, {file_}), selection_));
     if (append_) {
       results::append_to_file(format, tables, file_);
     } else if (file_.empty()) {
@@ -56,10 +51,7 @@ class collate_command : public command {
   std::string format_;
   std::string file_;
   bool append_ = false;
-  std::string baseline_;
-  strings variants_;
-  strings workloads_;
-  verdict_arguments verdict_;
+  results::summary_options selection_;
 };
 
 }  // namespace

@@ -1,11 +1,7 @@
 #pragma once
 
-// A command declares its options as plain data, so that only parser.cpp has to include CLI11.
-
+#include <CLI/CLI.hpp>
 #include <memory>
-#include <string>
-#include <variant>
-#include <vector>
 
 #include "support/text.hpp"
 
@@ -16,25 +12,11 @@ inline constexpr int exit_found_fault = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_interrupted = 130;
 
-struct option {
-  /// `--name` or `-o,--output`. A name without dashes is a positional argument.
-  std::string names;
-  /// A list makes the option repeatable. A target keeps its value unless the option is given.
-  std::variant<bool*, std::string*, strings*> target;
-  std::string value_name;
-  std::string help;
-  bool is_required = false;
-  /// If not empty, the values that are allowed.
-  strings choices;
-};
-
-using option_list = std::vector<option>;
-
 class command {
  public:
   virtual ~command() = default;
-  /// Points into this object.
-  virtual option_list options() = 0;
+  /// Binds them to members, each of which keeps its value unless its option is given.
+  virtual void add_options(CLI::App& app) = 0;
   /// Returns the exit status. `command_line` is the whole of it, from `flagrace` on.
   virtual int run(const strings& command_line) = 0;
 };
@@ -60,9 +42,9 @@ std::unique_ptr<command> make_list();
 std::unique_ptr<command> make_completion();
 std::unique_ptr<command> make_doctor();
 
-/// Fills the targets of `options` from the arguments that follow the command's name. Returns false
-/// if it printed the help. Throws input_error.
-bool parse(const command_entry& entry, const option_list& options, const strings& arguments);
+/// Reads the options that follow the command's name into `chosen`. Returns false if it printed the
+/// help. Throws input_error.
+bool parse(const command_entry& entry, command& chosen, const strings& command_line);
 
 /// Writes results to standard output. Throws `error` if that fails, as on a full disk.
 void print_results(std::string_view text);

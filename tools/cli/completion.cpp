@@ -1,11 +1,11 @@
-// Completion scripts, written from the commands' own lists of options.
+// Completion scripts, written from the commands' own options.
 
 #include <fmt/core.h>
 
-#include "matrix/build/backends.hpp"
-#include "matrix/file/spec.hpp"
-#include "matrix/system/words.hpp"
-#include "tools/cli/command.hpp"
+#include "matrix/spec/backends.hpp"
+#include "matrix/spec/spec.hpp"
+#include "support/words.hpp"
+#include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
 namespace {
@@ -17,38 +17,38 @@ struct offer {
   bool has_folders = false;
 };
 
-bool is_positional(const option& it) { return !it.names.starts_with('-'); }
-bool takes_value(const option& it) { return !std::holds_alternative<bool*>(it.target); }
-bool is_repeatable(const option& it) { return std::holds_alternative<strings*>(it.target); }
-
-offer offer_for(const option& it) {
-  if (!it.choices.empty()) return {it.choices};
-  offer made{.has_files = is_positional(it) || it.value_name == "FILE" || it.value_name == "PATH",
-             .has_folders = it.value_name == "DIR"};
-  if (it.names == "MATRIX") {
+offer offer_for(const CLI::Option& it) {
+  const std::string value = it.get_type_name();
+  if (contains(value, "|")) return {split(value, "|")};
+  offer made{.has_files = it.get_positional() || value == "FILE" || value == "PATH",
+             .has_folders = value == "DIR"};
+  if (it.get_name() == "MATRIX") {
     for (const matrix::preset& each : matrix::presets()) made.words.push_back(each.name);
-  } else if (it.names == "--backend") {
+  } else if (it.get_name() == "--backend") {
     for (const matrix::backend& each : matrix::backends()) made.words.push_back(each.name);
-  } else if (it.names == "--compiler") {
+  } else if (it.get_name() == "--compiler") {
     made.words = {"g++", "clang++"};
   }
   return made;
 }
 
-/// The targets of the list point into a command that is gone: only their kinds may be used.
-option_list options_of(const command_entry& entry) {
-  option_list all = entry.make()->options();
-  all.push_back({"--help", static_cast<bool*>(nullptr), "", "Show the options"});
-  return all;
+/// The options are bound to a command that is gone, so they must not be parsed.
+std::unique_ptr<CLI::App> app_of(const command_entry& entry) {
+  auto app = std::make_unique<CLI::App>();
+  entry.make()->add_options(*app);
+  return app;
 }
 
+strings spellings_of(const CLI::Option& it) { return split(it.get_name(true, true), ","); }
+bool takes_value(const CLI::Option& it) { return it.get_items_expected_max() > 0; }
+
 /// For shells that do not count positions: whatever any of them takes.
-offer positional_offer(const option_list& options) {
+offer positional_offer(CLI::App& app) {
   offer all;
-  for (const option& each : options) {
-    if (!is_positional(each)) continue;
-    const offer one = offer_for(each);
-    matrix::append(all.words, one.words);
+  for (const CLI::Option* each : app.get_options()) {
+    if (!each->get_positional()) continue;
+    const offer one = offer_for(*each);
+    append(all.words, one.words);
     all.has_files = all.has_files || one.has_files;
   }
   return all;
@@ -63,8 +63,6 @@ std::string escaped(std::string_view text, std::string_view special) {
   return result;
 }
 
-std::string shell_word(const std::string& text) { return matrix::quote_words({text}); }
-
 std::string bash_script() {
   const auto choose = [](const offer& it) {
     return fmt::format("words={} paths={}", shell_word(join(it.words, " ")),
@@ -76,18 +74,18 @@ std::string bash_script() {
   std::string cases;
   for (const command_entry& entry : commands()) {
     names.push_back(entry.name);
-    const option_list options = options_of(entry);
+    const auto app = app_of(entry);
     strings spellings;
-    for (const option& each : options) {
-      if (is_positional(each)) continue;
-      for (const std::string& name : split(each.names, ",")) {
+    for (const CLI::Option* each : app->get_options()) {
+      if (each->get_positional()) continue;
+      for (const std::string& name : spellings_of(*each)) {
         spellings.push_back(name);
-        if (!takes_value(each)) continue;
-        cases += fmt::format("    '{} {} '*) {} ;;\n", entry.name, name, choose(offer_for(each)));
+        if (!takes_value(*each)) continue;
+        cases += fmt::format("    '{} {} '*) {} ;;\n", entry.name, name, choose(offer_for(*each)));
       }
     }
     cases += fmt::format("    '{} '*' option') {} ;;\n", entry.name, choose({spellings}));
-    cases += fmt::format("    '{} '*) {} ;;\n", entry.name, choose(positional_offer(options)));
+    cases += fmt::format("    '{} '*) {} ;;\n", entry.name, choose(positional_offer(*app)));
   }
   return fmt::format(R"sh(_flagrace() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}}
@@ -121,17 +119,19 @@ std::string zsh_script() {
   for (const command_entry& entry : commands()) {
     names += fmt::format("    {}\n", shell_word(entry.name + ':' + entry.summary));
     cases += fmt::format("    {}) _arguments", entry.name);
-    for (const option& each : options_of(entry)) {
-      const std::string many = is_repeatable(each) ? "*" : "";
+    const auto app = app_of(entry);
+    for (const CLI::Option* each : app->get_options()) {
+      const std::string many = each->get_items_expected_max() > 1 ? "*" : "";
       const std::string value = fmt::format(
-          ":{}:{}", escaped(is_positional(each) ? each.names : each.value_name + ' ', ":"),
-          zsh_action(offer_for(each)));
-      for (const std::string& name : split(each.names, ",")) {
-        const char* link = !takes_value(each) ? "" : name.starts_with("--") ? "=" : "+";
+          ":{}:{}",
+          escaped(each->get_positional() ? each->get_name() : each->get_type_name() + ' ', ":"),
+          zsh_action(offer_for(*each)));
+      for (const std::string& name : spellings_of(*each)) {
+        const char* link = !takes_value(*each) ? "" : name.starts_with("--") ? "=" : "+";
         const std::string flag =
-            fmt::format("{}{}{}[{}]{}", many, name, link, escaped(each.help, "[]\\"),
-                        takes_value(each) ? value : "");
-        cases += " \\\n      " + shell_word(is_positional(each) ? many + value : flag);
+            fmt::format("{}{}{}[{}]{}", many, name, link, escaped(each->get_description(), "[]\\"),
+                        takes_value(*each) ? value : "");
+        cases += " \\\n      " + shell_word(each->get_positional() ? many + value : flag);
       }
     }
     cases += " ;;\n";
@@ -171,16 +171,16 @@ end
                           entry.name, in_quotes(entry.summary));
     const std::string start =
         fmt::format("complete -c flagrace -n '__flagrace_command_is {}'", entry.name);
-    const option_list options = options_of(entry);
-    script += start + choose(positional_offer(options)) + '\n';
-    for (const option& each : options) {
-      if (is_positional(each)) continue;
+    const auto app = app_of(entry);
+    script += start + choose(positional_offer(*app)) + '\n';
+    for (const CLI::Option* each : app->get_options()) {
+      if (each->get_positional()) continue;
       script += start;
-      for (const std::string& name : split(each.names, ",")) {
+      for (const std::string& name : spellings_of(*each)) {
         script += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       }
-      if (takes_value(each)) script += " -r" + choose(offer_for(each));
-      script += " -d " + in_quotes(each.help) + '\n';
+      if (takes_value(*each)) script += " -r" + choose(offer_for(*each));
+      script += " -d " + in_quotes(each->get_description()) + '\n';
     }
   }
   return script;
@@ -188,8 +188,9 @@ end
 
 class completion_command : public command {
  public:
-  option_list options() override {
-    return {{"SHELL", &shell_, "", "The shell to write it for", true, {"bash", "zsh", "fish"}}};
+  void add_options(CLI::App& app) override {
+    allow_only({"bash", "zsh", "fish"},
+               app.add_option("SHELL", shell_, "The shell to write it for")->required());
   }
 
   int run(const strings& /*command_line*/) override {

@@ -1,15 +1,14 @@
-#include "matrix/doctor/doctor.hpp"
+#include "tools/doctor/doctor.hpp"
 
 #include <fmt/core.h>
 
-#include "support/quantity.hpp"
-#include "tools/cli/command.hpp"
+#include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
 namespace {
 
-void print(const std::vector<matrix::diagnosis>& findings) {
-  for (const matrix::diagnosis& each : findings) {
+void print(const std::vector<tools::diagnosis>& findings) {
+  for (const tools::diagnosis& each : findings) {
     print_results(fmt::format("{} {:<13} {}\n", each.remedy.empty() ? ' ' : '!', each.topic,
                               printable(each.state)));
     if (!each.remedy.empty())
@@ -19,21 +18,20 @@ void print(const std::vector<matrix::diagnosis>& findings) {
 
 class doctor_command : public command {
  public:
-  option_list options() override {
-    return {{"--budget", &budget_, "TIME", "How long to measure the noise for (3s)"}};
+  void add_options(CLI::App& app) override {
+    add_read(app, "--budget", seconds_, parse_seconds, "How long to measure the noise for (3s)")
+        ->type_name("TIME");
   }
 
   int run(const strings& /*command_line*/) override {
-    const double seconds = parse_seconds(budget_, "--budget");
-    print(matrix::examine_machine());
-    print(matrix::examine_tools());
-    matrix::progress silent;
-    print(matrix::examine_noise(seconds, silent));
+    print(tools::examine_machine());
+    print(tools::examine_tools());
+    print(tools::examine_noise(seconds_, matrix_arguments().asked));
     return exit_done;
   }
 
  private:
-  std::string budget_ = "3s";
+  double seconds_ = 3;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "matrix/build/backends.hpp"
-#include "matrix/file/workloads.hpp"
+#include "matrix/spec/backends.hpp"
+#include "matrix/spec/workloads.hpp"
 #include "support/error.hpp"
 #include "tools/cli/arguments.hpp"
 
@@ -36,17 +36,17 @@ std::string list_keys() {
                           each.default_value.empty() ? "" : " (" + each.default_value + ")");
     }
   };
-  for (const kernels::kernel& kernel : kernels::all()) add(kernel.name, kernel.keys);
+  for (const kernels::kernel& kernel : matrix::built_in_kernels()) add(kernel.name, kernel.keys);
   add("every kernel", matrix::common_keys());
   return text;
 }
 
 class list_command : public command {
  public:
-  option_list options() override {
-    return joined(
-        {{{"WHAT", &what_, "", "What to list", true, {"presets", "backends", "variants", "keys"}}},
-         matrix_.options(false)});
+  void add_options(CLI::App& app) override {
+    allow_only({"presets", "backends", "variants", "keys"},
+               app.add_option("WHAT", what_, "What to list")->required());
+    matrix_.add_to(app, false);
   }
 
   int run(const strings& /*command_line*/) override {

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <new>
 
-#include "matrix/system/signals.hpp"
 #include "support/error.hpp"
+#include "support/system/signals.hpp"
 #include "tools/cli/command.hpp"
 
 namespace flagrace::cli {
@@ -35,8 +35,7 @@ int dispatch(const strings& command_line) {
     known.push_back(entry.name);
     if (entry.name != name) continue;
     const auto chosen = entry.make();
-    const strings arguments(command_line.begin() + 2, command_line.end());
-    return parse(entry, chosen->options(), arguments) ? chosen->run(command_line) : exit_done;
+    return parse(entry, *chosen, command_line) ? chosen->run(command_line) : exit_done;
   }
   throw input_error(fmt::format("unknown command \"{}\"", name), suggest(name, known));
 }
@@ -58,11 +57,11 @@ int report(std::string_view message, std::string_view remedy, int status) {
 int main(int argc, char** argv) {
   using namespace flagrace;
   try {
-    matrix::handle_signals();
+    handle_signals();
     strings command_line(argv, argv + argc);
     command_line.at(0) = "flagrace";
     return cli::dispatch(command_line);
-  } catch (const matrix::interrupted&) {
+  } catch (const interrupted&) {
     std::fputs("interrupted\n", stderr);
     return cli::exit_interrupted;
   } catch (const input_error& problem) {

@@ -1,39 +1,15 @@
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
-
 #include "support/error.hpp"
 #include "tools/cli/command.hpp"
 
 namespace flagrace::cli {
 namespace {
 
-CLI::Option* declare(CLI::App& app, const option& wanted) {
-  if (std::holds_alternative<bool*>(wanted.target))
-    return app.add_flag(wanted.names)->description(wanted.help);
-  CLI::Option* declared = app.add_option(wanted.names)->description(wanted.help);
-  declared->required(wanted.is_required)
-      ->type_name(wanted.choices.empty() ? wanted.value_name : join(wanted.choices, "|"));
-  const bool is_list = std::holds_alternative<strings*>(wanted.target);
-  if (is_list && declared->get_positional()) return declared->expected(1, -1)->allow_extra_args();
-  return declared->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
-void assign(const option& wanted, const strings& values) {
-  for (const std::string& value : values) {
-    if (wanted.choices.empty() || contains(wanted.choices, value)) continue;
-    throw input_error(fmt::format("{}: unknown value \"{}\"", wanted.names, value),
-                      suggest(value, wanted.choices));
-  }
-  if (auto* const* flag = std::get_if<bool*>(&wanted.target)) **flag = values.back() != "false";
-  if (auto* const* text = std::get_if<std::string*>(&wanted.target)) **text = values.back();
-  if (auto* const* list = std::get_if<strings*>(&wanted.target)) **list = values;
-}
-
-[[noreturn]] void refuse_extra(const strings& extras, const option_list& options) {
+[[noreturn]] void refuse_extra(const strings& extras, CLI::App& app) {
   strings known;
-  for (const option& each : options) {
-    if (each.names.starts_with('-')) known.push_back(split(each.names, ",").back());
+  for (const CLI::Option* each : app.get_options()) {
+    if (each->nonpositional()) known.push_back(each->get_name());
   }
   for (const std::string& extra : extras) {
     if (!extra.starts_with("--")) continue;
@@ -45,13 +21,16 @@ void assign(const option& wanted, const strings& values) {
 
 }  // namespace
 
-bool parse(const command_entry& entry, const option_list& options, const strings& arguments) {
+bool parse(const command_entry& entry, command& chosen, const strings& command_line) {
   CLI::App app(entry.summary, "flagrace " + entry.name);
-  app.allow_extras();
-  std::vector<CLI::Option*> declared;
-  for (const option& each : options) declared.push_back(declare(app, each));
+  app.allow_extras()->option_defaults()->take_last();
+  chosen.add_options(app);
+  // A repeatable option takes one value each time, and leaves what follows to the positions.
+  for (CLI::Option* each : app.get_options()) {
+    if (each->nonpositional()) each->allow_extra_args(false);
+  }
   try {
-    app.parse(strings(arguments.rbegin(), arguments.rend()));
+    app.parse(strings(command_line.rbegin(), command_line.rend() - 2));
   } catch (const CLI::CallForHelp&) {
     print_results(app.help());
     return false;
@@ -60,10 +39,7 @@ bool parse(const command_entry& entry, const option_list& options, const strings
   }
   strings extras = app.remaining();
   std::erase(extras, "--");
-  if (!extras.empty()) refuse_extra(extras, options);
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    if (declared[i]->count() > 0) assign(options[i], declared[i]->results());
-  }
+  if (!extras.empty()) refuse_extra(extras, app);
   return true;
 }
 

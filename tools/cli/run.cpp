@@ -2,58 +2,62 @@
 
 #include <algorithm>
 
-#include "matrix/slurm/shard.hpp"
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
-#include "results/compare/compare.hpp"
+#include "results/print/printers.hpp"
 #include "support/error.hpp"
-#include "support/quantity.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 #include "tools/cli/arguments.hpp"
-#include "tools/cli/cluster_arguments.hpp"
+#include "tools/slurm/cluster_run.hpp"
+#include "tools/slurm/shard.hpp"
 
 namespace flagrace::cli {
 namespace {
 
 class run_command : public command {
  public:
-  option_list options() override {
-    return joined({matrix_.options(false),
-                   output_.options(),
-                   verdict_.options(),
-                   {{"--strict", &strict_, "", "Exit with 1 if any variant is wrong or failed"},
-                    {"--fail-if-slower", &limit_, "PERCENT",
-                     "Exit with 1 if a revision is slower than the first by more than this"}},
-                   build_.options(),
-                   cluster_.options()});
+  void add_options(CLI::App& app) override {
+    race_.add_to(app, false);
+    app.add_flag("--strict", strict_, "Exit with 1 if any variant is wrong or failed");
+    add_read(app, "--fail-if-slower", gating_.fail_if_slower, parse_share,
+             "Exit with 1 if a revision is slower than the first by more than this")
+        ->type_name("PERCENT");
+    app.add_option("--slurm", cluster_.requests,
+                   "Run on a cluster, with these sbatch options; once for each node type")
+        ->type_name("\"OPTIONS\"");
+    add_read(app, "--shards", cluster_.shards, count_between(1, tools::most_shards),
+             "Jobs for each --slurm, which share the budget (1)")
+        ->type_name("N");
+    add_read(app, "--shard", shard_, count_between(0, tools::most_shards - 1),
+             "Run one shard of the run in --out here, as its job does")
+        ->type_name("N");
   }
 
   int run(const strings& command_line) override {
-    const bool is_recalled = matrix_.source.empty();
-    if (is_recalled) {
-      recall_arguments(*this, command_line, matrix_, output_, build_);
-      // Where it ran is stored with the run: only today's cluster options count.
-      cluster_ = {};
-      parse({"run"}, this->options(), {command_line.begin() + 2, command_line.end()});
-    }
-    matrix::run_options options = build_.run_options(command_line);
-    output_.apply_to(options);
-    options.rules = verdict_.rules();
-    matrix::progress report(build_.verbosity());
-    if (const std::optional<int> shard = cluster_.own_shard()) {
-      matrix_.asked.wants_bundled_copies = true;
-      matrix::run_shard(matrix_.load(), options, *shard, report);
+    const bool is_recalled = race_.matrix.source.empty();
+    // Where it ran is stored with the run: only today's cluster options count.
+    if (is_recalled) race_.recall(*this, command_line, [&] { cluster_ = {}; });
+    const matrix::run_options options = race_.run_options(command_line);
+    progress report(race_.build.level());
+    if (shard_) {
+      if (!cluster_.requests.empty())
+        throw input_error("--shard is for the jobs that --slurm submits", "did you mean --shards?");
+      if (auto& prebuilt = race_.matrix.asked.prebuilt) prebuilt->prefers_copies = true;
+      tools::run_shard(race_.matrix.load(), options, *shard_, report);
       return exit_done;
     }
+    // A run that began on a cluster is resumed there.
+    const bool is_on_cluster =
+        !cluster_.requests.empty() || (options.resume && tools::read_plan(options.out));
+    if (cluster_.shards && !is_on_cluster)
+      throw input_error("--shards needs --slurm", "add --slurm \"--partition=NAME\"");
 
-    const std::optional<matrix::cluster_options> cluster = cluster_.asked(options);
     // What a cluster's run goes on with is in its folder, whatever has become of the matrix.
     std::optional<matrix::matrix_spec> spec;
-    if (!cluster || !is_recalled) require_revisions_to_gate(spec.emplace(matrix_.load()));
-    results::compare_options gating;
-    if (!limit_.empty()) gating.fail_if_slower = parse_share(limit_, "--fail-if-slower");
-    if (cluster) {
-      matrix::cluster_run jobs(spec, options, *cluster, report);
-      return conduct(jobs.folder(), gating, report, [&] {
+    if (!is_on_cluster || !is_recalled)
+      require_revisions_to_gate(spec.emplace(race_.matrix.load()));
+    if (is_on_cluster) {
+      tools::cluster_run jobs(spec, options, cluster_, report);
+      return conduct(jobs.folder(), report, [&] {
         const std::vector<int> lost = jobs.measure();
         if (lost.empty()) return;
         publish_so_far(jobs.folder());
@@ -62,7 +66,7 @@ class run_command : public command {
       });
     }
     matrix::run current(*spec, options, report);
-    return conduct(current.folder(), gating, report, [&] {
+    return conduct(current.folder(), report, [&] {
       current.build();
       current.check();
       current.race();
@@ -71,18 +75,17 @@ class run_command : public command {
 
  private:
   void publish_so_far(const fs::path& folder) const {
-    const results::dataset data = results::load_run(folder);
-    if (!data.blocks.empty()) output_.publish(results::summarize(data), folder);
+    const results::measurements data = results::load_run(folder);
+    if (!data.blocks.empty()) race_.publish(results::summarize(data), folder);
   }
 
   /// Calls `measure`, and then reports what the folder holds. Returns the exit status.
-  int conduct(const fs::path& folder, const results::compare_options& gating,
-              matrix::progress& report, const std::function<void()>& measure) const {
-    const std::string resume =
-        matrix::quote_words({"flagrace", "run", "--resume", "--out", folder});
+  int conduct(const fs::path& folder, progress& report,
+              const std::function<void()>& measure) const {
+    const std::string resume = quote_words({"flagrace", "run", "--resume", "--out", folder});
     try {
       measure();
-    } catch (const matrix::interrupted&) {
+    } catch (const interrupted&) {
       report.say("");
       publish_so_far(folder);
       report.warn("interrupted; to continue: " + resume);
@@ -93,15 +96,16 @@ class run_command : public command {
       throw error(problem.what(), fmt::format("{}{}nothing stored is lost: {}", problem.remedy(),
                                               problem.remedy().empty() ? "" : "; ", resume));
     }
-    const results::dataset data = results::load_run(folder);
+    const results::measurements data = results::load_run(folder);
     const results::summary tables = results::summarize(data);
     report.say("stored in " + folder.string());
-    output_.publish(tables, folder);
-    if (gating.fail_if_slower) {
-      const results::comparison changes = results::compare_revisions(data, gating);
-      print_results("\n" + results::print_comparison_text(changes));
-      write_file(folder / "compare.md", results::print_comparison_markdown(changes));
-      if (const int status = results::gate(changes).exit_status; status != exit_done) return status;
+    race_.publish(tables, folder);
+    if (gating_.fail_if_slower) {
+      const results::comparison changes = results::compare_revisions(data, gating_);
+      const results::gate_result result = results::gate(changes);
+      print_results("\n" + results::print_comparison_text(changes, result));
+      write_file(folder / "compare.md", results::print_comparison_markdown(changes, result));
+      if (result.exit_status != exit_done) return result.exit_status;
     }
     if (!has_ok_variant(tables)) {
       throw error("nothing could be measured",
@@ -111,20 +115,18 @@ class run_command : public command {
   }
 
   void require_revisions_to_gate(const matrix::matrix_spec& spec) const {
-    if (!limit_.empty() && spec.revisions.size() < 2) {
+    if (gating_.fail_if_slower && spec.revisions.size() < 2) {
       throw input_error("--fail-if-slower needs two revisions to race",
                         R"(add revisions = ["main", "HEAD"] to the matrix, or gate two runs with )"
                         "`flagrace compare OLD NEW`");
     }
   }
 
-  matrix_arguments matrix_;
-  output_arguments output_;
-  verdict_arguments verdict_;
-  build_arguments build_;
-  cluster_arguments cluster_;
+  race_arguments race_;
+  results::compare_options gating_;
+  tools::cluster_options cluster_;
+  std::optional<int> shard_;
   bool strict_ = false;
-  std::string limit_;
 };
 
 }  // namespace

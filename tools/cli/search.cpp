@@ -1,7 +1,7 @@
-#include "matrix/search/search.hpp"
+#include "tools/search/search.hpp"
 
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 #include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
@@ -9,54 +9,44 @@ namespace {
 
 class search_command : public command {
  public:
-  option_list options() override {
-    option_list all = joined(
-        {matrix_.options(false),
-         {{"--try", &own_, "\"FLAGS\"", "Search these in place of the curated flags; repeatable"},
-          {"--unsafe-math", &space_.unsafe_math, "", "Also try -ffast-math and its parts"}},
-         output_.options(),
-         verdict_.options(),
-         build_.options()});
+  void add_options(CLI::App& app) override {
+    race_.add_to(app, false);
+    app.add_option("--try", own_, "Search these in place of the curated flags; repeatable")
+        ->type_name("\"FLAGS\"");
+    app.add_flag("--unsafe-math", space_.unsafe_math, "Also try -ffast-math and its parts");
     // A search picks these itself.
-    std::erase_if(all, [](const option& each) {
-      return contains(
-          strings{"--flags", "--cuda-flags", "--baseline", "--variant", "--layouts", "--no-build"},
-          each.names);
-    });
-    return all;
+    for (const char* name :
+         {"--flags", "--cuda-flags", "--baseline", "--variant", "--layouts", "--no-build"}) {
+      app.remove_option(app.get_option(name));
+    }
   }
 
   int run(const strings& command_line) override {
-    if (matrix_.source.empty()) recall_arguments(*this, command_line, matrix_, output_, build_);
-    matrix::run_options options = build_.run_options(command_line);
-    output_.apply_to(options);
-    options.rules = verdict_.rules();
+    if (race_.matrix.source.empty()) race_.recall(*this, command_line);
+    const matrix::run_options options = race_.run_options(command_line);
     for (const std::string& flags : own_)
-      space_.own.push_back({matrix::quote_words(matrix::split_words(flags, "--try"))});
+      space_.own.push_back({quote_words(split_words(flags, "--try"))});
 
-    matrix::progress report(build_.verbosity());
+    progress report(race_.build.level());
     fs::path folder;
     try {
       const std::string text =
-          matrix::search_flags(matrix_.load(), options, space_, report, folder);
+          tools::search_flags(race_.matrix.load(), options, space_, report, folder);
       report.say("stored in " + folder.string());
-      output_.publish(results::summarize(results::load_run(folder)), folder);
+      race_.publish(results::summarize(results::load_run(folder)), folder);
       print_results('\n' + text);
       return exit_done;
-    } catch (const matrix::interrupted&) {
+    } catch (const interrupted&) {
       if (folder.empty()) throw;
       report.warn("interrupted; to continue: " +
-                  matrix::quote_words({"flagrace", "search", "--resume", "--out", folder}));
+                  quote_words({"flagrace", "search", "--resume", "--out", folder}));
       return exit_interrupted;
     }
   }
 
  private:
-  matrix_arguments matrix_;
-  output_arguments output_;
-  verdict_arguments verdict_;
-  build_arguments build_;
-  matrix::space_options space_;
+  race_arguments race_;
+  tools::space_options space_;
   strings own_;
 };
 

@@ -1,12 +1,7 @@
-add_executable(flagrace-worker
-  channel.cpp
-  clocks.cpp
-  host.cpp
-  main.cpp
-  serve_module.cpp
-  time_command.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+add_executable(flagrace-worker ${sources})
 target_link_libraries(flagrace-worker PRIVATE
-                      flagrace_protocol flagrace_model_loader benchmark::benchmark ${CMAKE_DL_LIBS})
+                      flagrace_model_loader benchmark::benchmark ${CMAKE_DL_LIBS})
 flagrace_unite(flagrace-worker)
 set_target_properties(flagrace-worker PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/flagrace")

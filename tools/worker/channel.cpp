@@ -10,7 +10,7 @@
 
 namespace flagrace::worker {
 
-namespace protocol = matrix::protocol;
+namespace protocol = protocol;
 
 namespace {
 

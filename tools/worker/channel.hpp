@@ -1,16 +1,16 @@
 #pragma once
 
-// The worker's end of matrix/worker/protocol.hpp.
+// The worker's end of support/protocol.hpp.
 
 #include <functional>
 
-#include "matrix/subject.hpp"
-#include "matrix/worker/protocol.hpp"
+#include "matrix/subjects/runner/runner.hpp"
+#include "support/protocol.hpp"
 
 namespace flagrace::worker {
 
-using matrix::protocol::message;
-using matrix::protocol::numbers;
+using protocol::message;
+using protocol::numbers;
 
 /// Handles requests, answering each with `done`, until flagrace closes the channel.
 void serve(const std::function<void(const message&)>& handle);

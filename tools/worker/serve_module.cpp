@@ -13,7 +13,7 @@
 namespace flagrace::worker {
 namespace {
 
-namespace protocol = matrix::protocol;
+namespace protocol = protocol;
 
 /// All of it is mapped now, since a page fault inside a slice would be timed.
 std::string_view map_input() {

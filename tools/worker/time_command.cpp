@@ -47,7 +47,7 @@ void end_descendants() {
 }  // namespace
 
 int time_command(const char* path, char** arguments) {
-  constexpr int channel = matrix::protocol::channel_descriptor;
+  constexpr int channel = protocol::channel_descriptor;
   const auto now = [] { return 1e-9 * static_cast<double>(clock_ns(CLOCK_MONOTONIC)); };
   ::fcntl(channel, F_SETFD, FD_CLOEXEC);
   // Children whose parents do not wait for them come to us, and are counted too.
@@ -56,7 +56,7 @@ int time_command(const char* path, char** arguments) {
     end_descendants();
     ::_exit(128 + number);
   });
-  matrix::protocol::usage used{.start = now()};
+  protocol::usage used{.start = now()};
   used.process = ::fork();
   if (used.process == 0) ::execv(path, arguments);
   if (used.process <= 0) {

@@ -1,7 +1,7 @@
 // Linked with a user's lane kernels, to make them a module for CUDA. A pass uploads the input,
 // launches the kernel and downloads the output; the device's own clock times the three apart.
 
-#include <flagrace/cuda/stopwatch.cuh>
+#include "kernels/cuda/stopwatch.cuh"
 
 #include "kernels/custom/table.hpp"
 

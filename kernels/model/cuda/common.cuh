@@ -3,7 +3,7 @@
 // What the GPU's kernels share. Offsets have 32 bits, since an arena holds at most 2^30 floats, and
 // a GPU is slow at wider arithmetic and at any division.
 
-#include <flagrace/cuda/buffer.cuh>
+#include "kernels/cuda/buffer.cuh"
 
 #include "kernels/model/arithmetic/elements.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstring>
-#include <flagrace/cuda/graph.cuh>
 #include <optional>
+#include "kernels/cuda/graph.cuh"
 
 #include "kernels/model/cuda/chain_plan.cuh"
 #include "kernels/model/cuda/products.cuh"

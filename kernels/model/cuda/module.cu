@@ -1,6 +1,6 @@
 // The model kernel for CUDA.
 
-#include <flagrace/cuda/stopwatch.cuh>
+#include "kernels/cuda/stopwatch.cuh"
 
 #include "kernels/model/cuda/engine.cuh"
 

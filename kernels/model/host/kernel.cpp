@@ -228,7 +228,7 @@ kernel make_kernel() {
        "the largest error, as a share of the output's largest value"},
   };
   for (key& each : built_in_keys()) keys.push_back(std::move(each));
-  return {"model", keys, claims, prepare, {"model/module.cpp"}, {"model/cuda/module.cu"}};
+  return {"model", keys, claims, prepare, {"model/cpu/module.cpp"}, {"model/cuda/module.cu"}};
 }
 
 }  // namespace flagrace::kernels::model

@@ -2,8 +2,8 @@
 
 // The events of one launch, and their way to the device.
 
-#include <flagrace/cuda/buffer.cuh>
 #include <vector>
+#include "kernels/cuda/buffer.cuh"
 
 #include "kernels/particle/layout.hpp"
 

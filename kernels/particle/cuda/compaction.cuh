@@ -4,7 +4,7 @@
 // survivors with one bit each, a scan counts the marks, and the next kernel looks up the k-th.
 // Nothing depends on the order in which threads run, so results are the same bytes every time.
 
-#include <flagrace/cuda/buffer.cuh>
+#include "kernels/cuda/buffer.cuh"
 
 namespace flagrace::particle::gpu {
 

@@ -1,6 +1,6 @@
 // The particle kernel for CUDA.
 
-#include <flagrace/cuda/stopwatch.cuh>
+#include "kernels/cuda/stopwatch.cuh"
 
 #include "kernels/particle/cuda/finder.cuh"
 

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "matrix/subjects/benchmark/benchmark_result.hpp"
-#include "matrix/system/words.hpp"
-#include "matrix/worker/timed_program.hpp"
-#include "matrix/worker/worker_process.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
+#include "matrix/subjects/runner/worker_process.hpp"
 #include "results/import/gbench.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

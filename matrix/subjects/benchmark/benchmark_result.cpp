@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/import/importers.hpp"
-#include "results/print/numbers.hpp"
+#include "results/import/gbench.hpp"
+#include "results/print/document/numbers.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::matrix {
@@ -37,13 +37,11 @@ results::sample_record reported_sample(const benchmark_id& benchmark, std::strin
   }
   results::imported_file imported("its results");
   try {
-    for (const results::json_value& root : results::find_json_objects(report).objects) {
-      results::import_gbench_json(root, imported);
-    }
+    results::import_gbench_report(report, imported);
   } catch (const input_error& problem) {
     throw variant_fault(problem.what(), report);
   }
-  const results::dataset& found = imported.data;
+  const results::measurements& found = imported.data;
   if (const auto& namesakes = found.info.workloads; !namesakes.empty()) {
     const std::string& name = namesakes[std::min(benchmark.namesakes, namesakes.size() - 1)].name;
     for (const results::check_record& fault : found.checks) {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "matrix/subjects/source/selection.hpp"
-#include "matrix/system/words.hpp"
-#include "matrix/worker/timed_program.hpp"
+#include "matrix/subjects/common/selection.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
 #include "support/error.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

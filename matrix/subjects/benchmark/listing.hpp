@@ -2,7 +2,7 @@
 
 // Which benchmarks a Google Benchmark program has.
 
-#include "matrix/subject.hpp"
+#include "matrix/subjects/common/subject.hpp"
 
 namespace flagrace::matrix {
 

@@ -7,10 +7,10 @@
 #include "matrix/subjects/benchmark/benchmark_program.hpp"
 #include "matrix/subjects/cmake/configure.hpp"
 #include "matrix/subjects/cmake/injected_script.hpp"
-#include "matrix/system/words.hpp"
-#include "matrix/worker/timed_program.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -165,7 +165,8 @@ class cmake_subject : public project_subject {
     if (contains(known, target_)) return;
     const std::string problem = fmt::format("the project has no program \"{}\"", target_);
     // Another backend or revision may have it.
-    if (!build.which.backend.empty() || !build.which.revision.empty()) throw variant_fault(problem);
+    if (!build.which.backend_name.empty() || !build.which.revision.empty())
+      throw variant_fault(problem);
     table_.require("target").refuse(
         problem, suggest(target_, known) + " (an option in configure_args may switch it on)");
   }

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "matrix/subjects/cmake/injected_script.hpp"
-#include "matrix/subjects/project/source_tree.hpp"
-#include "matrix/system/words.hpp"
+#include "matrix/subjects/common/source_tree.hpp"
 #include "support/error.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

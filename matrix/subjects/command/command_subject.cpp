@@ -7,12 +7,12 @@
 #include "matrix/subjects/command/compare_output.hpp"
 #include "matrix/subjects/command/compiler_log.hpp"
 #include "matrix/subjects/command/printed_timers.hpp"
-#include "matrix/subjects/project/source_tree.hpp"
-#include "matrix/system/words.hpp"
-#include "matrix/worker/timed_program.hpp"
-#include "results/import/importers.hpp"
+#include "matrix/subjects/common/source_tree.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
+#include "results/data/names.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

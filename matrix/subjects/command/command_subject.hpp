@@ -1,6 +1,6 @@
 #pragma once
 
-#include "matrix/subject.hpp"
+#include "matrix/subjects/common/subject.hpp"
 
 namespace flagrace::matrix {
 

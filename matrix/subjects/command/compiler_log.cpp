@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "matrix/subjects/common/source_tree.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
-#include "matrix/subjects/project/source_tree.hpp"
-#include "matrix/system/words.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {

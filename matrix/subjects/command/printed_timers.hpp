@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "matrix/subject.hpp"
+#include "matrix/subjects/common/subject.hpp"
 
 namespace flagrace::matrix {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "matrix/build/manifest.hpp"
-#include "matrix/system/file_lock.hpp"
+#include "support/system/file_lock.hpp"
 
 namespace flagrace::matrix {
 

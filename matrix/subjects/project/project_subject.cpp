@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "matrix/build/elf.hpp"
+#include "matrix/subjects/common/revisions.hpp"
+#include "matrix/subjects/common/source_tree.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
-#include "matrix/subjects/project/source_tree.hpp"
-#include "matrix/subjects/revisions.hpp"
-#include "matrix/system/signals.hpp"
-#include "matrix/system/words.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/system/signals.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -26,12 +26,12 @@ void refuse_what_does_not_apply(const build_context& context) {
   if (context.options.layouts > 1) {
     throw input_error(
         fmt::format("--layouts needs flagrace to do the linking, and with [{}] the project does it",
-                    spec.code_kind),
+                    spec.kind.table),
         "drop --layouts, or race the benchmark's files as [source]");
   }
   if (!spec.backends.empty() && spec.project_backends.empty()) {
     throw input_error(fmt::format("{}: [{}] does not know what the backend \"{}\" means",
-                                  spec.code.place, spec.code_kind, spec.backends[0]),
+                                  spec.code.place, spec.kind.table, spec.backends[0]),
                       "describe it in a [[backend]] entry, with its name and defines");
   }
 }
@@ -123,7 +123,7 @@ std::vector<built_module> project_subject::build_all(const std::vector<variant>&
     context_.report.update(static_cast<double>(modules.size()), which.name);
     built_module& module = modules.emplace_back();
     module.compiler = context_.probe(which);
-    module.record = {.module = context_.spec.code_kind, .variant = which.name};
+    module.record = {.module = context_.spec.kind.table, .variant = which.name};
     try {
       build_one(which, module);
     } catch (const variant_fault& fault) {
@@ -157,7 +157,7 @@ void project_subject::build_one(const variant& which, built_module& module) {
   project_build build{which, toolchain(which, context_), fs::canonical(original)};
   const strings sources = sources_of(which, build.source);
   module.sources_hash = hasher_.hash(sources);
-  build_slot slot(context_.cache.entry(context_.spec.code_kind, cache_key(build)), sources,
+  build_slot slot(context_.cache.entry(context_.spec.kind.table, cache_key(build)), sources,
                   hasher_);
   build.slot = slot.folder();
   if (is_copied_) build.source = build.slot / "source" / source_.filename();

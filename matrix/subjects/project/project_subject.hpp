@@ -6,11 +6,11 @@
 #include <map>
 #include <set>
 
-#include "matrix/subject.hpp"
-#include "matrix/subjects/check_gate.hpp"
+#include "matrix/subjects/common/check_gate.hpp"
+#include "matrix/subjects/common/subject.hpp"
+#include "matrix/subjects/common/toolchain.hpp"
 #include "matrix/subjects/project/build_slot.hpp"
-#include "matrix/subjects/project/toolchain.hpp"
-#include "matrix/system/process.hpp"
+#include "support/system/process.hpp"
 
 namespace flagrace::matrix {
 

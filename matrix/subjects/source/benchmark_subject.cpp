@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
-#include "matrix/build/backends.hpp"
-#include "matrix/build/pgo.hpp"
-#include "matrix/bundle/bundle.hpp"
 #include "matrix/subjects/benchmark/benchmark_program.hpp"
-#include "matrix/subjects/check_gate.hpp"
-#include "matrix/subjects/project/toolchain.hpp"
-#include "matrix/subjects/revisions.hpp"
-#include "matrix/subjects/source/selection.hpp"
-#include "matrix/subjects/source/subject.hpp"
-#include "matrix/system/words.hpp"
+#include "matrix/subjects/common/check_gate.hpp"
+#include "matrix/subjects/common/pgo.hpp"
+#include "matrix/subjects/common/revisions.hpp"
+#include "matrix/subjects/common/selection.hpp"
+#include "matrix/subjects/common/toolchain.hpp"
+#include "matrix/subjects/source/source_subject.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -54,8 +52,8 @@ std::string filter_of(const source_table& table, const matrix_spec& spec) {
 
 class benchmark_subject : public subject {
  public:
-  benchmark_subject(source_table table, const build_context& context)
-      : table_(std::move(table)),
+  explicit benchmark_subject(const build_context& context)
+      : table_(context.spec.source.value()),
         context_(context),
         selection_(filter_of(table_, context.spec), context.spec.asked.workloads) {}
 
@@ -64,16 +62,15 @@ class benchmark_subject : public subject {
     std::vector<module_request> requests;
     std::vector<built_module> unbuilt;
     for (const variant& which : variants) {
-      const backend* ours = our_backend(which);
-      if (!library.missing.empty() && current_bundle() == nullptr) {
+      if (!library.missing.empty() && !context_.spec.asked.prebuilt) {
         unbuilt.push_back(skipped_module(module_name, which, library.missing));
-      } else if (ours != nullptr && (ours->is_gpu || which.is_peer)) {
+      } else if (which.is_gpu() || which.is_peer()) {
         unbuilt.push_back(skipped_module(module_name, which, "it runs no Google Benchmark source"));
       } else {
         requests.push_back({&which, recipe_for(which, library)});
       }
     }
-    compile(requests);
+    modules_ = context_.obtain(requests, [&] { return compile(requests); });
     programs_.clear();
     for (std::size_t i = 0; i < requests.size(); ++i) list(*requests[i].which, modules_[i]);
     modules_.insert(modules_.end(), unbuilt.begin(), unbuilt.end());
@@ -89,7 +86,7 @@ class benchmark_subject : public subject {
                      const fs::path& /*dump*/) override {
     programs_.at(which.name).try_briefly(work, options);
     if (table_.check_command.empty()) return {{.reason = "there is no check_command"}};
-    if (current_bundle() != nullptr) return {{.reason = "a bundle does not run check_command"}};
+    if (context_.spec.asked.prebuilt) return {{.reason = "a bundle does not run check_command"}};
     if (!passes_check_command(which, options)) return {{.reason = "check_command ran no tests"}};
     return {{.checked = true}};
   }
@@ -125,17 +122,12 @@ class benchmark_subject : public subject {
   }
 
  private:
-  /// Null if the variant has no backend, or one of the user's own.
-  const backend* our_backend(const variant& which) const {
-    return context_.spec.project_backends.empty() ? find_backend(which.backend) : nullptr;
-  }
-
   module_recipe recipe_for(const variant& which, const backend_setup& library) const {
-    module_recipe recipe = source_recipe(table_, "benchmark_harness.cpp", which, context_);
+    module_recipe recipe = source_recipe("benchmark_harness.cpp", which, context_);
     recipe.name = module_name;
     recipe.is_program = true;
-    recipe.needs_cxx20 = recipe.uses_lanes = our_backend(which) != nullptr;
-    if (!recipe.uses_lanes) {
+    recipe.needs_cxx20 = which.backend != nullptr;
+    if (which.backend == nullptr) {
       recipe.compile_arguments.push_back("-I" + (installation_root() / "include").string());
     }
     append(recipe.compile_arguments, library.compile_arguments);
@@ -155,46 +147,35 @@ class benchmark_subject : public subject {
   }
 
   /// To the compiler's default standard. A source that needs C++20, and does not say so, gets it.
-  void compile(std::vector<module_request> requests) {
+  std::vector<built_module> compile(std::vector<module_request> requests) {
     const training how{quote_words({input_hash(), selection_.identity()}),
                        [&](const training_run& run) { train(run); }};
-    if (current_bundle() != nullptr) {
-      modules_ = build_trained_modules(requests, context_, how);
-      return;
-    }
-    build_context unwatched = context_;
-    unwatched.options.on_module = nullptr;
     // Failures are not cached, so what was learnt from one is.
     const std::string source = sources_identity(table_, context_.spec).substr(0, 20);
     const fs::path mark = context_.cache.entry("standard", source) / "c++20";
-    is_cxx20_added_ = fs::exists(mark);
-    if (!is_cxx20_added_) {
-      modules_ = build_trained_modules(requests, unwatched, how);
-      is_cxx20_added_ = is_mended_by_cxx20(requests, unwatched);
-    }
-    if (is_cxx20_added_) {
+    if (!fs::exists(mark)) {
+      std::vector<built_module> modules = build_trained_modules(requests, context_, how);
+      if (!is_mended_by_cxx20(requests, modules)) return modules;
       write_file(mark, "");
-      for (module_request& each : requests) each.recipe.needs_cxx20 = true;
-      modules_ = build_trained_modules(requests, unwatched, how);
     }
-    for (std::size_t i = 0; context_.options.on_module && i < requests.size(); ++i) {
-      context_.options.on_module(requests[i], context_, modules_[i]);
-    }
+    is_cxx20_added_ = true;
+    for (module_request& each : requests) each.recipe.needs_cxx20 = true;
+    return build_trained_modules(requests, context_, how);
   }
 
   /// A build that fails either way keeps its errors as C++20, which hold no complaint about that.
   bool is_mended_by_cxx20(const std::vector<module_request>& requests,
-                          const build_context& context) {
+                          std::vector<built_module>& modules) const {
     std::vector<module_request> again;
     std::vector<built_module*> failed;
     for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (modules_[i].record.outcome != status::failed || !contains(modules_[i].log, " -c "))
+      if (modules[i].record.outcome != status::failed || !contains(modules[i].log, " -c "))
         continue;
-      if (contains(modules_[i].record.compile_lines.at(0), " -std=")) continue;
+      if (contains(modules[i].record.compile_lines.at(0), " -std=")) continue;
       again.emplace_back(requests[i]).recipe.needs_cxx20 = true;
-      failed.push_back(&modules_[i]);
+      failed.push_back(&modules[i]);
     }
-    const std::vector<built_module> rebuilt = build_modules(again, context);
+    const std::vector<built_module> rebuilt = build_modules(again, context_);
     for (std::size_t i = 0; i < rebuilt.size(); ++i) {
       if (rebuilt[i].is_ok()) return true;
       *failed[i] = rebuilt[i];
@@ -290,7 +271,7 @@ class benchmark_subject : public subject {
     }
   }
 
-  source_table table_;
+  const source_table& table_;
   const build_context& context_;
   name_selection selection_;
   check_gate gate_;
@@ -303,8 +284,8 @@ class benchmark_subject : public subject {
 
 }  // namespace
 
-std::unique_ptr<subject> make_benchmark_subject(source_table table, const build_context& context) {
-  return std::make_unique<benchmark_subject>(std::move(table), context);
+std::unique_ptr<subject> make_benchmark_subject(const build_context& context) {
+  return std::make_unique<benchmark_subject>(context);
 }
 
 }  // namespace flagrace::matrix

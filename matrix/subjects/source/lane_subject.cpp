@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "matrix/build/backends.hpp"
-#include "matrix/build/pgo.hpp"
-#include "matrix/bundle/bundle.hpp"
+#include "matrix/subjects/common/pgo.hpp"
+#include "matrix/subjects/common/selection.hpp"
+#include "matrix/subjects/runner/module_runner.hpp"
 #include "matrix/subjects/source/lane_table.hpp"
-#include "matrix/subjects/source/selection.hpp"
-#include "matrix/subjects/source/subject.hpp"
-#include "matrix/system/words.hpp"
-#include "matrix/worker/module_runner.hpp"
+#include "matrix/subjects/source/source_subject.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -39,8 +37,8 @@ workload describe(const std::string& name, std::uint64_t rows, double tolerance)
 
 class lane_subject : public subject {
  public:
-  lane_subject(source_table table, const build_context& context)
-      : table_(std::move(table)),
+  explicit lane_subject(const build_context& context)
+      : table_(context.spec.source.value()),
         context_(context),
         selection_(context.spec.asked.filter, context.spec.asked.workloads) {}
 
@@ -50,7 +48,7 @@ class lane_subject : public subject {
     std::vector<module_request> requests;
     modules_.clear();
     for (const variant& which : variants) {
-      if (which.is_peer) {
+      if (which.is_peer()) {
         modules_.push_back(skipped_module(lane_module_name, which, "it runs no lane kernel"));
       } else if (fault) {
         modules_.push_back(skipped_module(lane_module_name, which, fault->what()));
@@ -60,8 +58,10 @@ class lane_subject : public subject {
         requests.push_back({&which, recipe_for(which)});
       }
     }
-    const std::vector<built_module> built = build_trained_modules(
-        requests, context_, {input_hash(), [&](const training_run& run) { train(run); }});
+    const std::vector<built_module> built = context_.obtain(requests, [&] {
+      return build_trained_modules(requests, context_,
+                                   {input_hash(), [&](const training_run& run) { train(run); }});
+    });
     modules_.insert(modules_.begin(), built.begin(), built.end());
     return modules_;
   }
@@ -103,10 +103,11 @@ class lane_subject : public subject {
   variant strict_of(const variant& which) const {
     const bool has_own_backends = !context_.spec.project_backends.empty();
     variant strict{
-        .name = fmt::format("{}@{}", has_own_backends ? which.backend : "", which.revision),
-        .backend = "scalar",
+        .name = fmt::format("{}@{}", has_own_backends ? which.backend_name : "", which.revision),
+        .backend_name = "scalar",
+        .backend = find_backend("scalar"),
         .compiler = strict_compiler_,
-        .flags = strict_flags,
+        .flags = split_words(strict_flags),
         .revision = which.revision,
         .defines = which.defines,
         .env = which.env};
@@ -116,34 +117,33 @@ class lane_subject : public subject {
   }
 
   module_recipe recipe_for(const variant& which) const {
-    const backend* ours = find_backend(which.backend);
-    const bool is_gpu = ours != nullptr && ours->is_gpu;
     module_recipe recipe =
-        source_recipe(table_, is_gpu ? "cuda/module.cu" : "module.cpp", which, context_);
+        source_recipe(which.is_gpu() ? "cuda/module.cu" : "module.cpp", which, context_);
     recipe.name = lane_module_name;
-    if (ours == nullptr) {
+    if (which.backend == nullptr) {
       append(recipe.compile_arguments, {"-I" + (installation_root() / "include").string(),
                                         "-I" + data_path("").parent_path().string()});
     }
     // A header would otherwise be precompiled. nvcc is told the language already.
-    if (!is_gpu) append(recipe.compile_arguments, {"-x", "c++"});
+    if (!which.is_gpu()) append(recipe.compile_arguments, {"-x", "c++"});
     return recipe;
   }
 
   void build_strict(const std::vector<variant>& variants) {
     const auto usable = std::find_if(variants.begin(), variants.end(), [&](const variant& each) {
-      if (each.is_peer) return false;
-      const bundle_index* bundle = current_bundle();
-      return bundle != nullptr ? contains(bundle->compilers, each.compiler)
-                               : !context_.probe(each).version.empty();
+      if (each.is_peer()) return false;
+      const auto& prebuilt = context_.spec.asked.prebuilt;
+      return prebuilt ? contains(prebuilt->compilers, each.compiler)
+                      : !context_.probe(each).version.empty();
     });
-    strict_compiler_ = usable != variants.end() ? usable->compiler : default_compiler();
+    strict_compiler_ =
+        usable != variants.end() ? usable->compiler : context_.spec.default_compiler();
     std::map<std::string, variant> strict;
     for (const variant& which : variants) strict.emplace(strict_of(which).name, strict_of(which));
     std::vector<module_request> requests;
     requests.reserve(strict.size());
     for (const auto& [name, which] : strict) requests.push_back({&which, recipe_for(which)});
-    strict_modules_ = build_modules(requests, context_);
+    strict_modules_ = context_.obtain(requests, [&] { return build_modules(requests, context_); });
   }
 
   std::unique_ptr<module_runner> open(const built_module& module, const variant& which,
@@ -228,7 +228,7 @@ class lane_subject : public subject {
     });
   }
 
-  source_table table_;
+  const source_table& table_;
   const build_context& context_;
   name_selection selection_;
   std::string strict_compiler_;
@@ -242,8 +242,8 @@ class lane_subject : public subject {
 
 }  // namespace
 
-std::unique_ptr<subject> make_lane_subject(source_table table, const build_context& context) {
-  return std::make_unique<lane_subject>(std::move(table), context);
+std::unique_ptr<subject> make_lane_subject(const build_context& context) {
+  return std::make_unique<lane_subject>(context);
 }
 
 }  // namespace flagrace::matrix

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "matrix/subject.hpp"
-#include "matrix/worker/protocol.hpp"
+#include "matrix/subjects/common/subject.hpp"
+#include "support/protocol.hpp"
 
 namespace flagrace::matrix {
 namespace {

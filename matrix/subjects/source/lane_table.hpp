@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/custom/layout.hpp"
-#include "results/records.hpp"
+#include "results/data/records.hpp"
 
 namespace flagrace::matrix {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/print/numbers.hpp"
+#include "results/print/document/numbers.hpp"
 
 namespace flagrace::results::html {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "results/print/document.hpp"
+#include "results/print/document/document.hpp"
 #include "results/print/html/markup.hpp"
 
 namespace flagrace::results::html {

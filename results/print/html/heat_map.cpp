@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "results/names.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -66,7 +66,7 @@ markup cell_of(const row& it, double widest_log) {
 
 }  // namespace
 
-markup heat_map(const summary& results, const contest& where) {
+markup heat_map(const summary& results, const ranking& where) {
   const std::vector<const row*> rows = results.rows_of(where);
   const grid map = arrange(results, rows);
   if (map.cells.size() < 2) return {};

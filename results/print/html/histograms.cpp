@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/print/document/numbers.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -78,7 +78,7 @@ const finding* same_axis_in(const row* other, const finding& it) {
 
 }  // namespace
 
-markup histograms(const summary& results, const contest& where) {
+markup histograms(const summary& results, const ranking& where) {
   std::vector<const row*> rows = results.rows_of(where);
   std::erase_if(rows,
                 [](const row* it) { return std::ranges::none_of(it->findings, is_drawable); });

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <map>
 
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results::html {
 
-markup layer_bars(const summary& results, const contest& where) {
+markup layer_bars(const summary& results, const ranking& where) {
   // Narrower layers leave a gap; the table of layers has them all.
   constexpr double least_share = 0.002;
   std::map<std::string, markup> bars;
@@ -23,7 +23,7 @@ markup layer_bars(const summary& results, const contest& where) {
     }
   }
   markup lines;
-  for (const row* it : ranking(results, where)) {
+  for (const row* it : results.fastest_first(where)) {
     if (!bars.contains(it->variant)) continue;
     const double sum_ns = where.layer_sum_ns.at(it->variant);
     lines.add(R"(<tr>{}{}<td class="plot wide"><div class="stack">{}</div></td></tr>)"

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "results/flame_graph.hpp"
-#include "results/names.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
+#include "results/print/html/flame_graph.hpp"
+#include "results/print/html/page.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/printers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -35,14 +35,14 @@ struct outline {
 };
 
 template <class Add>
-markup shared_part(const summary& results, const contest& where, std::initializer_list<Add> parts) {
+markup shared_part(const summary& results, const ranking& where, std::initializer_list<Add> parts) {
   document content;
   for (const Add add : parts) add(content, results, where);
   return as_html(content);
 }
 
 /// Those that are not `ok` have a section of their own.
-markup remarks_of(const summary& results, const contest& where) {
+markup remarks_of(const summary& results, const ranking& where) {
   document content;
   add_remarks(content, results, where);
   if (content.empty()) return {};
@@ -51,7 +51,7 @@ markup remarks_of(const summary& results, const contest& where) {
   return lines.empty() ? markup() : as_html(content);
 }
 
-markup contest_body(const summary& results, const contest& where) {
+markup ranking_body(const summary& results, const ranking& where) {
   markup body(R"(<p class="hint">Decided by the {} time of <code>{}</code>)",
               name_of(where.decided_by), where.timer);
   if (where.blocks > 0) body.add(", in {}", counted(where.blocks, "block"));
@@ -70,16 +70,16 @@ markup contest_body(const summary& results, const contest& where) {
   return body += folded("Every layer", shared_part(results, where, {add_layer_tables}));
 }
 
-void add_contests(outline& page, const summary& results) {
-  for (std::size_t at = 0; at < results.contests.size(); ++at) {
-    const contest& where = results.contests[at];
+void add_rankings(outline& page, const summary& results) {
+  for (std::size_t at = 0; at < results.rankings.size(); ++at) {
+    const ranking& where = results.rankings[at];
     const std::string id = fmt::format("workload-{}", at + 1);
     const std::string title = title_of(results, where);
-    if (results.contests.size() <= most_unfolded) {
-      page.add(id, title, title, contest_body(results, where));
+    if (results.rankings.size() <= most_unfolded) {
+      page.add(id, title, title, ranking_body(results, where));
     } else {
       page.sections.add("<details class=\"workload\" id=\"{}\"><summary>{}</summary>{}</details>\n",
-                        id, title, contest_body(results, where));
+                        id, title, ranking_body(results, where));
     }
   }
 }
@@ -100,7 +100,7 @@ markup flame_graphs(const summary& results) {
 markup general_notes(const summary& results) {
   markup notes;
   for (const note_record& note : results.notes) {
-    if (std::ranges::count(results.contests, note.workload, &contest::workload) > 0) continue;
+    if (std::ranges::count(results.rankings, note.workload, &ranking::workload) > 0) continue;
     strings about{note.workload, results.context.machines.size() > 1 ? note.machine : "",
                   note.text};
     std::erase(about, "");
@@ -121,10 +121,10 @@ markup setting_of(const summary& results) {
 
 }  // namespace
 
-std::string print_html(const summary& results) {
+std::string print_html(const decided_summary& results) {
   outline page;
   page.add("overview", "Overview", "Overview", html::overview_table(results));
-  add_contests(page, results);
+  add_rankings(page, results);
   document across;
   add_crossover_tables(across, results);
   add_machine_tables(across, results);

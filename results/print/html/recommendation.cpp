@@ -1,11 +1,9 @@
 #include <set>
 
-#include "results/choose.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/printers.hpp"
-#include "support/error.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -92,17 +90,13 @@ markup panel_of(const choice& pick, bool is_imported, const markup& ending) {
 
 }  // namespace
 
-markup recommendation_panel(const summary& results) {
+markup recommendation_panel(const decided_summary& results) {
   markup ending("<p>{}</p>", conclusion(results));
-  recommendation advice;
-  try {
-    if (results.context.variants.size() > 1) advice = choose(results);
-  } catch (const error& refusal) {
-    ending.add(R"(<p class="warning">There is no single choice: {}.</p>)", refusal.what());
-  }
-  const std::string flags = advice.overall ? emit_flags(advice) : "";
-  if (!trim(flags).empty())
-    ending.add(R"(<p>Flags: <code class="take">{}</code></p>)", trim(flags));
+  const recommendation& advice = results.advice;
+  if (!results.refusal.empty())
+    ending.add(R"(<p class="warning">There is no single choice: {}.</p>)", results.refusal);
+  if (advice.overall && !advice.overall->flags.empty())
+    ending.add(R"(<p>Flags: <code class="take">{}</code></p>)", advice.overall->flags);
   ending += faults_of(results);
   markup panels;
   if (advice.overall) {

@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
-#include "results/names.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results::html {
 
 markup overview_table(const summary& results) {
-  if (results.contests.size() < 2) return {};
+  if (results.rankings.size() < 2) return {};
   const bool is_race = results.context.variants.size() > 1;
   markup headings("{}{}{}", text_heading("workload"), text_heading(is_race ? "fastest" : "variant"),
                   number_heading("time"));
   if (is_race) headings.add("{}{}", number_heading("speedup"), number_heading("95% interval"));
   markup lines;
-  for (std::size_t at = 0; at < results.contests.size(); ++at) {
-    const contest& where = results.contests[at];
+  for (std::size_t at = 0; at < results.rankings.size(); ++at) {
+    const ranking& where = results.rankings[at];
     markup cells(R"(<th scope="row"><a href="#workload-{}">{}</a></th>)", at + 1,
                  title_of(results, where));
     const row* best =
@@ -46,7 +46,7 @@ markup overview_table(const summary& results) {
 markup fault_table(const summary& results) {
   // A variant that did not build is listed once, and not for every workload.
   std::vector<std::pair<const row*, strings>> faults;
-  for (const contest& where : results.contests) {
+  for (const ranking& where : results.rankings) {
     for (const row* it : results.rows_of(where)) {
       if (it->outcome == status::ok) continue;
       auto known = std::ranges::find_if(faults, [&](const auto& fault) {
@@ -65,7 +65,7 @@ markup fault_table(const summary& results) {
   for (const auto& fault : faults) {
     const row& it = *fault.first;
     const bool is_everywhere =
-        fault.second.size() > 1 && fault.second.size() == results.contests.size();
+        fault.second.size() > 1 && fault.second.size() == results.rankings.size();
     lines.add(R"(<tr>{}<td class="{}">{} {}</td><td class="prose">{}</td>)"
               R"(<td class="prose">{} <small>{}</small></td></tr>)"
               "\n",

@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -79,18 +79,17 @@ markup scale_heading(std::string_view kind, const strings& labels) {
 
 }  // namespace
 
-markup sample_table(const summary& results, const contest& where) {
+markup sample_table(const summary& results, const ranking& where) {
   std::vector<sampled> rows;
   double first = HUGE_VAL;
   double last = -HUGE_VAL;
-  for (const row* it : ranking(results, where)) {
-    std::vector<double> times;
+  for (const row* it : results.fastest_first(where)) {
     for (const point& at : it->course) {
-      times.push_back(at.time_ns);
       first = std::min(first, at.seconds);
       last = std::max(last, at.seconds);
     }
-    if (times.size() > 1 && median_of(times) > 0) rows.push_back({it, median_of(times)});
+    if (it->course.size() > 1 && it->course_median_ns > 0)
+      rows.push_back({it, it->course_median_ns});
   }
   if (rows.empty()) return {};
 

@@ -2,23 +2,23 @@
 
 // The parts of the HTML report. Each is empty where it has nothing to show.
 
+#include "results/decide/choose.hpp"
 #include "results/print/html/markup.hpp"
-#include "results/summary.hpp"
 
 namespace flagrace::results::html {
 
 /// What to ship, or else what won.
-markup recommendation_panel(const summary& results);
+markup recommendation_panel(const decided_summary& results);
 
-markup heat_map(const summary& results, const contest& where);
+markup heat_map(const summary& results, const ranking& where);
 /// Fastest first, with each interval drawn on one scale.
-markup speedup_table(const summary& results, const contest& where);
+markup speedup_table(const summary& results, const ranking& where);
 /// Each variant's distribution, and its course over time.
-markup sample_table(const summary& results, const contest& where);
+markup sample_table(const summary& results, const ranking& where);
 /// Each variant's time, split by layer.
-markup layer_bars(const summary& results, const contest& where);
+markup layer_bars(const summary& results, const ranking& where);
 /// The histograms among the findings, such as mass peaks.
-markup histograms(const summary& results, const contest& where);
+markup histograms(const summary& results, const ranking& where);
 
 /// A line for each workload, which links to its section.
 markup overview_table(const summary& results);

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/names.hpp"
+#include "results/data/names.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
-#include "results/print/numbers.hpp"
-#include "results/print/report.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -86,8 +86,8 @@ markup verdict_cells(const row& it) {
 
 }  // namespace
 
-markup speedup_table(const summary& results, const contest& where) {
-  const std::vector<const row*> rows = ranking(results, where);
+markup speedup_table(const summary& results, const ranking& where) {
+  const std::vector<const row*> rows = results.fastest_first(where);
   const double margin = results.context.rules.margin;
   const speedup_axis axis(rows, margin);
   std::vector<metric> metrics = {metric::real, metric::cpu, metric::gpu};

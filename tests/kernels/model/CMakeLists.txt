@@ -17,10 +17,10 @@ flagrace_test(model SOURCES engine_test.cpp harness.cpp host_test.cpp
 
 set(modules ${FLAGRACE_CPU_BACKENDS})
 foreach(backend IN LISTS FLAGRACE_CPU_BACKENDS)
-  model_module(${backend} module.cpp flagrace_lanes_${backend})
+  model_module(${backend} cpu/module.cpp flagrace_lanes_${backend})
 endforeach()
 if(TARGET flagrace_lanes_xsimd AND TARGET flagrace_lanes_sse)
-  model_module(native module.cpp flagrace_lanes_xsimd)
+  model_module(native cpu/module.cpp flagrace_lanes_xsimd)
   # GCC 12 warns about its own AVX-512 header.
   target_compile_options(model_module_native PRIVATE -march=native
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)

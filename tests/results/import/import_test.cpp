@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "results/data/run_folder.hpp"
 #include "results/print/printers.hpp"
-#include "results/run_folder.hpp"
 #include "support/error.hpp"
 #include "tests/testing.hpp"
 
@@ -153,7 +153,7 @@ TEST_F(imports, errored_and_skipped_rows_are_listed_and_never_ranked) {
                     entry("fit", 0, R"("error_occurred": true, "error_message": "oom")")})),
        file("b.json", gbench({entry("fit", 0, R"("skipped": true, "skip_message": "no GPU")")})),
        file("c.json", gbench({entry("fit", 10)}))}));
-  EXPECT_EQ(tables.contests.at(0).leaders, strings{"c"});
+  EXPECT_EQ(tables.rankings.at(0).leaders, strings{"c"});
   EXPECT_EQ(tables.rows.at(0).outcome, status::failed);
   EXPECT_EQ(tables.rows[0].reason, "oom");
   EXPECT_EQ(tables.rows.at(1).outcome, status::skipped);
@@ -184,7 +184,7 @@ TEST_F(imports, hyperfine_exit_status_132_is_a_failure_by_sigill) {
 
 TEST_F(imports, nvbench_is_ranked_by_gpu_time_with_its_noise_as_a_deviation) {
   const summary tables = read(clean_nvbench);
-  EXPECT_EQ(tables.contests.at(0).decided_by, metric::gpu);
+  EXPECT_EQ(tables.rankings.at(0).decided_by, metric::gpu);
   EXPECT_NEAR(tables.rows.at(0).gpu_ns.value().stdev.value(), 2e4, 1e-6);
 }
 
@@ -194,15 +194,16 @@ TEST_F(imports, names_stay_text_in_every_format) {
   EXPECT_TRUE(has(print_csv(tables), "\"BM<int, '\"\"'>\""));
   EXPECT_TRUE(has(print_csv(tables), "'=1+1"));
   EXPECT_TRUE(has(print_markdown(tables), "a\\|b"));
-  EXPECT_TRUE(has(print_html(tables), "BM&lt;int, &#39;&quot;&#39;&gt;"));
+  EXPECT_TRUE(has(print_html(decide(tables)), "BM&lt;int, &#39;&quot;&#39;&gt;"));
   EXPECT_TRUE(has(print_console(tables), "BM<int, '\"'>"));
-  for (const auto print : {print_markdown, print_html}) {
-    EXPECT_TRUE(has(print(tables), "&lt;script&gt;x"));
-    EXPECT_FALSE(has(print(tables), "<script>x"));
+  const auto print = [&](const char* format) {
+    return printer_named(format).print(decide(tables));
+  };
+  for (const char* format : {"md", "html"}) {
+    EXPECT_TRUE(has(print(format), "&lt;script&gt;x"));
+    EXPECT_FALSE(has(print(format), "<script>x"));
   }
-  for (const auto print : {print_console, print_markdown, print_html}) {
-    EXPECT_FALSE(has(print(tables), "\x1b"));
-  }
+  for (const char* format : {"console", "md", "html"}) EXPECT_FALSE(has(print(format), "\x1b"));
 }
 
 TEST_F(imports, csv_tells_samples_from_statistics_errors_and_skips) {
@@ -298,7 +299,7 @@ TEST_F(imports, files_from_different_hosts_stay_apart) {
   const std::string a = file("a/O2.json", gbench({entry("fit/8", 1)}, R"("host_name": "a")"));
   const std::string b = file("b/O2.json", gbench({entry("fit/8", 9)}, R"("host_name": "b")"));
   const summary tables = summarize(load_results({a, b}));
-  ASSERT_EQ(tables.contests.size(), 2U);
+  ASSERT_EQ(tables.rankings.size(), 2U);
   EXPECT_EQ(tables.rows.at(1).machine, "b");
   EXPECT_TRUE(has(print_console(tables), "By machine"));
   EXPECT_EQ(summarize(load_results({a, file("O3.csv", clean_csv)})).context.machines.size(), 1U);
@@ -329,8 +330,8 @@ TEST_F(imports, runs_of_one_matrix_pool_and_one_run_reads_as_it_is) {
   write_run(folder / "runs/1", 100);
   write_run(folder / "runs/2", 200);
   EXPECT_EQ(summarize(load_results({folder / "runs"})).rows.at(0).blocks, 24U);
-  EXPECT_EQ(print_html(summarize(load_results({folder / "runs/1/run.json"}))),
-            print_html(summarize(load_run(folder / "runs/1"))));
+  EXPECT_EQ(print_html(decide(summarize(load_results({folder / "runs/1/run.json"})))),
+            print_html(decide(summarize(load_run(folder / "runs/1")))));
 }
 
 TEST_F(imports, our_own_json_and_txt_tables_read_back) {
@@ -399,7 +400,7 @@ TEST_F(imports, any_damage_gives_a_refusal_or_tables_that_print) {
       try {
         const summary tables = read(damaged);
         EXPECT_TRUE(nlohmann::json::accept(print_json(tables))) << damaged;
-        EXPECT_FALSE(has(print_html(tables), "nan%")) << damaged;
+        EXPECT_FALSE(has(print_html(decide(tables)), "nan%")) << damaged;
         ++readable;
       } catch (const input_error& problem) {
         EXPECT_TRUE(has(problem.what(), "result")) << damaged;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "results/import/import.hpp"
-#include "results/summary.hpp"
+#include "results/summary/summary.hpp"
 #include "tests/testing.hpp"
 
 namespace flagrace::results {
@@ -98,7 +98,7 @@ TEST_F(public_files, nvbench_lists_its_skipped_states) {
 
 TEST_F(public_files, a_physicists_notes_become_variants) {
   load("kfparticle-results.txt");
-  const contest& where = tables.contests.at(0);
+  const ranking& where = tables.rankings.at(0);
   EXPECT_EQ(where.timers, (strings{"ReconstructParticles", "FindParticles"}));
   strings variants;
   std::uint64_t events = 0;

@@ -1,0 +1,251 @@
+#include "matrix/race/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "matrix/race/run_place.hpp"
+#include "matrix/race/schedule.hpp"
+#include "matrix/subjects/subjects.hpp"
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/system/machine.hpp"
+#include "support/system/signals.hpp"
+#include "support/system/timing_cpu.hpp"
+#include "support/words.hpp"
+
+namespace flagrace::matrix {
+namespace {
+
+using results::status;
+
+results::run_info describe_run(const matrix_spec& spec, const std::vector<variant>& variants,
+                               const run_options& options) {
+  results::run_info info{.flagrace_version = FLAGRACE_VERSION,
+                         .name = spec.name,
+                         .started = timestamp(),
+                         .command_line = options.command_line,
+                         .working_directory = fs::current_path(),
+                         .matrix = matrix_text(spec)};
+  info.common_flags = quote_words(spec.common_flags);
+  info.seed = options.seed.value_or(std::random_device()());
+  info.budget_seconds = options.budget_seconds.value_or(default_budget_seconds);
+  for (const variant& each : variants) info.variants.push_back(each.info());
+  info.rules = options.rules;
+  info.rules.baseline = baseline_of(spec, variants);
+  info.rules.layouts = options.build.layouts;
+  info.meta = options.meta;
+  info.machines = {describe_machine()};
+  // A project that builds itself brings its own, if any.
+  if (spec.kind.builds_itself) return info;
+  info.libraries["benchmark"] = FLAGRACE_BENCHMARK_VERSION;
+  for (const std::string& folder : spec.code.texts("include_dirs")) {
+    std::error_code absent;
+    if (!fs::exists(spec.folder / folder / "benchmark/benchmark.h", absent)) continue;
+    info.libraries["benchmark"] = "from " + folder;
+    break;
+  }
+  return info;
+}
+
+std::string flags_fingerprint(const results::run_info& info) {
+  strings all = {info.common_flags, std::to_string(info.rules.layouts)};
+  for (const results::variant_info& each : info.variants) {
+    append(all, {each.name, quote_words(each.defines), quote_words(each.configure_args)});
+    for (const auto& [name, value] : each.env) append(all, {name, value});
+  }
+  return hash_of(quote_words(all));
+}
+
+std::string input_fingerprint(const subject& raced, const std::vector<workload>& workloads) {
+  strings all = {raced.input_hash()};
+  for (const workload& work : workloads) {
+    all.push_back(work.info.name);
+    for (const auto& [name, value] : work.info.params) append(all, {name, value});
+  }
+  return hash_of(quote_words(all));
+}
+
+}  // namespace
+
+run::run(matrix_spec spec, const run_options& options, progress& report)
+    : spec_(std::move(spec)),
+      options_(options),
+      report_(report),
+      variants_(expand_variants(spec_)),
+      info_(describe_run(spec_, variants_, options)),
+      cache_(options.build.cache.empty() ? default_cache_folder() : options.build.cache,
+             options.build.cache_limit_bytes),
+      context_{spec_, options.build, cache_, report},
+      folder_(options.out) {
+  if (!folder_.empty()) require_usable_folder(folder_, options.resume);
+  context_.options.timeout_seconds = options.timeout_seconds;
+  subject_ = make_subject(context_);
+  if (folder_.empty()) {
+    folder_ = create_dated_folder(
+        options.is_temporary ? cache_.entry("checks", timestamp().substr(0, 10)) : "flagrace-runs",
+        spec_.name);
+  }
+  folder_lock_ = claim_folder(folder_, options.resume);
+
+  const std::string flags = flags_fingerprint(info_);
+  const std::string host = info_.machines[0].name;
+  const std::string machine = options.shard ? options.shard->machine : host + ' ' + cpu_identity();
+  if (options.shard) info_.machines[0].name = machine;
+  if (results::is_run_folder(folder_)) {
+    const results::verdict_rules asked = info_.rules;
+    info_ = results::read_run_info(folder_);
+    // Until a block has ended, the rules have decided nothing: a mistyped --timer can be put right.
+    if (!options.shard && results::load_run(folder_).blocks.empty()) {
+      info_.rules = asked;
+    } else if (asked.baseline != info_.rules.baseline || asked.margin != info_.rules.margin ||
+               asked.decided_by != info_.rules.decided_by || asked.timer != info_.rules.timer) {
+      report_.warn(
+          "a resumed run keeps the baseline, margin, metric and timer that it began with; "
+          "`flagrace collate` shows it under others");
+    }
+    info_.budget_seconds = options.budget_seconds.value_or(info_.budget_seconds);
+    for (const auto& [key, value] : options.meta) info_.meta[key] = value;
+  }
+  require_unchanged("flags", flags);
+  require_unchanged("machine", hash_of(machine));
+  if (options.shard) info_.machines.at(0).details["hosts"] += ' ' + host;
+  results::write_run_info(folder_, info_);
+  store_.emplace(options.shard ? options.shard->run_folder : folder_,
+                 options.shard ? options.shard->records : results::samples_file,
+                 info_.machines.at(0).name, report_);
+
+  strings ignored;
+  for (const auto& [name, value] : ignored_variables()) {
+    if (!value.empty()) ignored.push_back(name);
+  }
+  if (!ignored.empty()) {
+    store_->add_note("",
+                     fmt::format("ignored from the environment: {} (flags belong in the matrix)",
+                                 join(ignored, ", ")));
+  }
+}
+
+void run::require_unchanged(const std::string& what, const std::string& fingerprint) {
+  if (info_.fingerprints.try_emplace(what, fingerprint).first->second == fingerprint) return;
+  throw input_error(
+      fmt::format("cannot resume {}: the {} changed since it began", folder_.string(), what),
+      "undo the change, or start a new run; `flagrace collate` still reads this one");
+}
+
+void run::build() {
+  modules_ = subject_->build(variants_);
+  cache_.trim();
+  workloads_ = subject_->workloads();
+  require_unchanged("input", input_fingerprint(*subject_, workloads_));
+  info_.workloads.clear();
+  for (const workload& work : workloads_) info_.workloads.push_back(work.info);
+
+  std::set<std::string> sources;
+  std::set<std::string> compilers;
+  for (const built_module& module : modules_) {
+    results::variant_info& which =
+        *std::ranges::find(info_.variants, module.record.variant, &results::variant_info::name);
+    sources.insert(module.sources_hash);
+    compilers.insert(module.compiler.identity);
+    if (!module.library_version.empty()) info_.libraries[which.backend] = module.library_version;
+    if (which.is_peer || module.compiler.version.empty()) continue;
+    module.compiler.describe(which);
+    info_.compilers[which.compiler] = module.compiler.version;
+  }
+  require_unchanged("compilers", hash_of(join({compilers.begin(), compilers.end()}, " ")));
+  require_unchanged("sources", hash_of(join({sources.begin(), sources.end()}, " ")));
+  results::write_run_info(folder_, info_);
+  for (const built_module& module : modules_) {
+    if (store_->build_of(module.record.module, module.record.variant) == nullptr) {
+      store_->add_build(module.record, module.log);
+    }
+    const std::string& built_on = module.compiler.native_cpu;
+    if (module.is_ok() && !built_on.empty() && built_on != cpu_identity()) {
+      store_->add_note("", fmt::format("-march=native here means {}, where the bundle was built, "
+                                       "and not this CPU, {}",
+                                       built_on, cpu_identity()));
+    }
+  }
+  for (const std::string& note : subject_->notes()) store_->add_note("", note);
+}
+
+void run::check_one(const workload& work, const variant& which, const fs::path& dump) {
+  const results::build_record* built = store_->build_of(work.info.kernel, which.name);
+  if (built != nullptr && built->outcome != status::ok) {
+    return store_->add_check({.workload = work.info.name,
+                              .variant = which.name,
+                              .outcome = built->outcome,
+                              .reason = built->reason,
+                              .log = built->log});
+  }
+  try {
+    const fs::path folder =
+        dump.empty() ? dump : dump / file_safe(work.info.name) / file_safe(which.name);
+    if (!folder.empty()) fs::create_directories(folder);
+    check_result result =
+        subject_->check(work, which, {.timeout_seconds = options_.timeout_seconds}, folder);
+    text_map& facts = which.is_peer() ? info_.libraries : info_.machines[0].details;
+    const std::size_t known = facts.size();
+    facts.merge(result.facts);
+    if (facts.size() != known) results::write_run_info(folder_, info_);
+    result.record.workload = work.info.name;
+    result.record.variant = which.name;
+    store_->add_check(std::move(result.record));
+  } catch (const variant_fault& fault) {
+    store_->add_fault(work, which, fault);
+  }
+}
+
+void run::check(const fs::path& dump) {
+  std::vector<variant> order = variants_;
+  std::stable_partition(order.begin(), order.end(),
+                        [&](const variant& each) { return each.name == info_.rules.baseline; });
+  const std::size_t total = workloads_.size() * order.size();
+  report_.begin("checking", static_cast<double>(total), "");
+  double done = 0;
+  std::size_t passed = 0;
+  for (const workload& work : workloads_) {
+    for (const variant& which : order) {
+      throw_if_interrupted();
+      if (store_->check_of(work, which) == nullptr) check_one(work, which, dump);
+      if (store_->is_ok(work, which)) ++passed;
+      report_.update(++done, work.info.name);
+    }
+  }
+  report_.end(fmt::format("checked: {} of {} are ok", passed, total));
+}
+
+void run::race() {
+  const timing_cpu cpu;
+  report_.detail(fmt::format("timing on CPU {}", cpu.number()));
+  if (cpu.is_shared()) {
+    store_->add_note("",
+                     fmt::format("another flagrace was timing on CPU {} too, since none was free",
+                                 cpu.number()));
+  }
+  const bool counts_flop =
+      std::any_of(workloads_.begin(), workloads_.end(),
+                  [](const workload& work) { return work.info.work.contains("flop"); });
+  if (counts_flop && !info_.machines[0].peak_gflops) {
+    info_.machines[0].peak_gflops = cpu.measure_peak_gflops();
+    results::write_run_info(folder_, info_);
+  }
+  // The first free block number keeps a resumed run from repeating the orders it has drawn.
+  const std::uint64_t seed = info_.seed + static_cast<std::uint64_t>(store_->next_block());
+  race_context context{*subject_,
+                       variants_,
+                       info_.rules,
+                       {.cpu = cpu.number(), .timeout_seconds = options_.timeout_seconds},
+                       *store_,
+                       report_,
+                       std::mt19937_64(seed),
+                       options_.shard ? options_.shard->start_share : 0,
+                       options_.confirms,
+                       spec_.folder};
+  race_workloads(context, workloads_, info_.budget_seconds);
+  store_->end_run();
+}
+
+}  // namespace flagrace::matrix

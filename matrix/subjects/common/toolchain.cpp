@@ -1,0 +1,71 @@
+#include "matrix/subjects/common/toolchain.hpp"
+
+#include <algorithm>
+
+#include "matrix/subjects/common/pgo.hpp"
+#include "matrix/subjects/common/source_tree.hpp"
+
+namespace flagrace::matrix {
+namespace {
+
+/// `gcc-12` for `g++-12`: the program whose name has `tool` where the compiler's has `family`.
+fs::path sibling_of(const fs::path& compiler, const std::string& family, const std::string& tool) {
+  for (const fs::path& path : {compiler, fs::canonical(compiler)}) {
+    std::string name = path.filename();
+    const std::size_t at = name.find(family);
+    if (at == std::string::npos) continue;
+    name.replace(at, family.size(), tool);
+    if (const auto beside = find_program(path.parent_path() / name)) return *beside;
+    if (const auto anywhere = find_program(name)) return *anywhere;
+  }
+  return find_program(tool).value_or(fs::path());
+}
+
+strings with_absolute_paths(strings flags, const fs::path& folder) {
+  static const strings options = split("-I -L -isystem -iquote -idirafter -include -imacros", " ");
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const auto option = std::find_if(options.begin(), options.end(), [&](const std::string& each) {
+      return flags[i].starts_with(each);
+    });
+    if (option == options.end()) continue;
+    const bool is_apart = flags[i] == *option && i + 1 < flags.size();
+    if (is_apart) ++i;
+    const std::string prefix = is_apart ? "" : *option;
+    const fs::path path = folder / flags[i].substr(prefix.size());
+    std::error_code ignored;
+    if (fs::exists(path, ignored)) flags[i] = prefix + path.string();
+  }
+  return flags;
+}
+
+}  // namespace
+
+toolchain::toolchain(const variant& which, const build_context& context)
+    : is_clang(context.probe(which).is_clang),
+      cxx_flags(with_absolute_paths(context.flags_of(which), context.spec.folder)),
+      c_flags(flags_for_c(cxx_flags)) {
+  const bool is_path = contains(which.compiler, "/");
+  cxx = find_program(is_path ? (context.spec.folder / which.compiler).string() : which.compiler)
+            .value_or(which.compiler);
+  const std::string family = is_clang ? "clang++" : "g++";
+  cc = sibling_of(cxx, family, is_clang ? "clang" : "gcc");
+  ar = sibling_of(cxx, family, is_clang ? "llvm-ar" : "gcc-ar");
+  ranlib = sibling_of(cxx, family, is_clang ? "llvm-ranlib" : "gcc-ranlib");
+}
+
+strings toolchain::flags_to_train(const fs::path& folder) {
+  return {"-fprofile-generate=" + folder.string(), "-fprofile-update=atomic"};
+}
+
+strings toolchain::flags_after_training(const fs::path& folder) const {
+  if (files_in(folder).empty()) {
+    throw variant_fault("training wrote no profile (does the program end by exit or by return?)");
+  }
+  // Code that training did not reach must not stop a project that builds with -Werror.
+  if (!is_clang) return {"-fprofile-use=" + folder.string(), "-Wno-missing-profile"};
+  merge_clang_counts(cxx, folder, {});
+  return {"-fprofile-use=" + folder.string(), "-Wno-profile-instr-unprofiled",
+          "-Wno-profile-instr-out-of-date", "-Wno-backend-plugin"};
+}
+
+}  // namespace flagrace::matrix

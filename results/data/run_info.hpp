@@ -1,0 +1,126 @@
+#pragma once
+
+// What run.json holds: everything about a run that is not a measurement.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace flagrace::results {
+
+inline constexpr int format_version = 1;
+
+enum class metric { real, cpu, gpu };
+
+struct machine_info {
+  /// What rows call it: the host's name, or for a cluster the node type.
+  std::string name;
+  std::string cpu;
+  /// The highest level that it runs, such as `x86-64-v3`.
+  std::string isa;
+  std::string system;
+  int cores = 0;
+  /// One core's float32 FMA peak, where it was measured.
+  std::optional<double> peak_gflops;
+  /// Anything else worth showing: `governor`, `gpu`, `driver`, `toolkit`, `hosts`.
+  text_map details;
+};
+
+struct variant_info {
+  std::string name;
+  /// Each is empty where it does not apply. `flags` is quoted as for a shell.
+  std::string backend;
+  std::string compiler;
+  std::string flags;
+  std::string cuda_flags;
+  std::string revision;
+  bool pgo = false;
+  /// A ready-made library, such as ONNX Runtime: raced, but not a way to build the user's code.
+  bool is_peer = false;
+  /// What the compiler says that these flags target: `x86-64-v1` to `x86-64-v4`, or empty.
+  std::string isa;
+  /// Whether the flags follow the building machine, as `-march=native` does.
+  bool is_native = false;
+  /// Whether the flags allow results that IEEE arithmetic would not give.
+  bool is_fast_math = false;
+  /// What the variant's `[[backend]]` entry adds to a build.
+  strings defines;
+  strings configure_args;
+  text_map env;
+  /// The first release did not store this, and took every backend called `cuda` for a GPU.
+  std::optional<bool> gpu;
+
+  bool is_gpu() const { return gpu.value_or(backend == "cuda"); }
+};
+
+struct layer_info {
+  std::string name;
+  std::string holds;
+  double flop = 0;
+};
+
+struct workload_info {
+  std::string name;
+  /// `particle`, `model`, or the kind of the user's code. Build records name it as their `module`.
+  std::string kernel;
+  std::string input;
+  text_map params;
+  std::string item_unit;
+  /// The timer that decides, unless the run names another.
+  std::string main_timer;
+  /// Items in one pass over the input; 0 where there is no such thing.
+  std::uint64_t items = 0;
+  /// Mean work per item by unit (`flop`, `pair`, `row`), for throughput.
+  std::map<std::string, double> work;
+  std::vector<layer_info> layers;
+  std::optional<double> frame_budget_ns;
+  /// Threaded and manual-time benchmarks are ranked by real time, whatever the run's metric.
+  bool is_real_time_only = false;
+
+  bool is_model() const { return kernel == "model"; }
+  /// Whether it was built with the -DNDEBUG of CMake's Release type.
+  bool is_cmake_release() const { return kernel == "cmake"; }
+};
+
+/// How verdicts are reached. Stored, so that `collate` reaches the same ones.
+struct verdict_rules {
+  std::string baseline;
+  double margin = 0.01;
+  metric decided_by = metric::real;
+  /// Empty: each workload's main timer.
+  std::string timer;
+  /// Above 1, the layout and not the block is the unit of replication.
+  int layouts = 1;
+};
+
+struct run_info {
+  std::string flagrace_version;
+  /// The matrix's name.
+  std::string name;
+  /// ISO 8601, UTC.
+  std::string started;
+  strings command_line;
+  std::string working_directory;
+  /// The matrix with every override applied, as the text of a matrix file.
+  std::string matrix;
+  /// The flags that come first on every compile line, quoted as for a shell.
+  std::string common_flags;
+  std::uint64_t seed = 0;
+  double budget_seconds = 0;
+  verdict_rules rules;
+  text_map meta;
+  std::vector<machine_info> machines;
+  /// Versions, by the compiler's or library's name.
+  text_map compilers;
+  text_map libraries;
+  std::vector<variant_info> variants;
+  std::vector<workload_info> workloads;
+  /// Hashes of what must not change before `--resume`, by what to call it: `flags`, `input`.
+  text_map fingerprints;
+};
+
+}  // namespace flagrace::results

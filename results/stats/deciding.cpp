@@ -1,0 +1,28 @@
+#include "results/stats/deciding.hpp"
+
+#include <cmath>
+
+#include "results/data/names.hpp"
+
+namespace flagrace::results {
+
+std::string main_timer(const workload_info& workload, const strings& timers) {
+  if (!workload.main_timer.empty()) return workload.main_timer;
+  return timers.empty() || contains(timers, total_timer) ? total_timer : timers[0];
+}
+
+std::string deciding_timer(const workload_info& workload, const verdict_rules& rules,
+                           const strings& timers) {
+  return contains(timers, rules.timer) ? rules.timer : main_timer(workload, timers);
+}
+
+metric deciding_metric(const workload_info& workload, const verdict_rules& rules) {
+  return workload.is_real_time_only ? metric::real : rules.decided_by;
+}
+
+double ranked_time(const timing& sample, metric which) {
+  const bool is_real = which == metric::real || (which == metric::gpu && std::isnan(sample.gpu_ns));
+  return is_real ? sample.real_ns * (1 - double{sample.preempted_share}) : sample.of(which);
+}
+
+}  // namespace flagrace::results

@@ -1,0 +1,117 @@
+#include "support/system/machine.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "support/files.hpp"
+#include "support/hash.hpp"
+
+namespace flagrace {
+namespace {
+
+/// What follows `name` and a separator on the first line of the file that starts with them.
+std::string field_of(const char* path, std::string_view name, char separator = ':') {
+  for (const std::string& line : split(read_start(path, 1 << 14), "\n")) {
+    const std::size_t at = line.find(separator);
+    if (at != std::string::npos && trim(std::string_view(line).substr(0, at)) == name) {
+      return std::string(trim(std::string_view(line).substr(at + 1)));
+    }
+  }
+  return {};
+}
+
+utsname system_names() {
+  utsname names{};
+  ::uname(&names);
+  return names;
+}
+
+}  // namespace
+
+std::string system_value(const std::string& path) {
+  const std::string text = read_start(path);
+  return std::string(trim(std::string_view(text).substr(0, text.find('\n'))));
+}
+
+std::string cpu_name() {
+  std::string name = field_of("/proc/cpuinfo", "model name");
+  if (!name.empty()) return name;
+  return fmt::format("{} part {}", system_names().machine, field_of("/proc/cpuinfo", "CPU part"));
+}
+
+std::string cpu_model_number() {
+  return field_of("/proc/cpuinfo", "cpu family") + '-' + field_of("/proc/cpuinfo", "model");
+}
+
+const strings& cpu_features() {
+  static const strings features =
+      split(field_of("/proc/cpuinfo", "flags") + ' ' + field_of("/proc/cpuinfo", "Features"), " ");
+  return features;
+}
+
+std::string cpu_identity() {
+  return fmt::format("{} ({})", cpu_name(),
+                     hash_of(field_of("/proc/cpuinfo", "cpu family") + ' ' +
+                             field_of("/proc/cpuinfo", "model") + join(cpu_features(), " "))
+                         .substr(0, 8));
+}
+
+std::string isa_level(const strings& features) {
+  constexpr const char* levels[] = {"sse2", "sse4_2 popcnt ssse3", "avx2 fma bmi2 movbe",
+                                    "avx512f avx512bw avx512dq avx512vl"};
+  int level = 0;
+  for (const char* needs : levels) {
+    const strings needed = split(needs, " ");
+    const auto is_there = [&](const std::string& each) { return contains(features, each); };
+    if (!std::all_of(needed.begin(), needed.end(), is_there)) break;
+    ++level;
+  }
+  return level == 0 ? "" : fmt::format("x86-64-v{}", level);
+}
+
+std::vector<int> allowed_cpus() {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  ::sched_getaffinity(0, sizeof set, &set);
+  std::vector<int> cpus;
+  for (std::size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+std::uint64_t available_bytes() {
+  const strings available = split(field_of("/proc/meminfo", "MemAvailable"), " ");
+  double bytes = 1024 * parse_number(available.empty() ? "" : available[0]).value_or(1 << 20);
+  // A batch system may set the limit on any of the groups above ours.
+  const std::string group = field_of("/proc/self/cgroup", "0");
+  for (fs::path path = group.empty() ? "/" : group.substr(1);; path = path.parent_path()) {
+    const auto limit = parse_number(system_value("/sys/fs/cgroup" + path.string() + "/memory.max"));
+    bytes = std::min(bytes, limit.value_or(bytes));
+    if (!path.has_relative_path()) break;
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
+std::uint64_t raise_open_file_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 4096));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
+}
+
+std::string host_name() { return system_names().nodename; }
+
+std::string system_name() {
+  const utsname names = system_names();
+  const strings system = split(field_of("/etc/os-release", "PRETTY_NAME", '='), "\"");
+  return fmt::format("{}{} {}", system.empty() ? "" : system[0] + ", ", names.sysname,
+                     names.release);
+}
+
+}  // namespace flagrace

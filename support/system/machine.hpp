@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace flagrace {
+
+/// The first line of a file under /proc or /sys; empty if there is none.
+std::string system_value(const std::string& path);
+
+std::string cpu_name();
+/// The maker's family and model numbers, as `6-143`.
+std::string cpu_model_number();
+/// The CPU's features as /proc/cpuinfo spells them.
+const strings& cpu_features();
+/// Equal on machines where `-march=native` means the same.
+std::string cpu_identity();
+/// `x86-64-v1` to `x86-64-v4` for a list of features; empty if they are not x86-64's.
+std::string isa_level(const strings& features);
+
+/// The CPUs that this process may use.
+std::vector<int> allowed_cpus();
+/// Memory that can be had without swapping, within the control group's limit.
+std::uint64_t available_bytes();
+/// Raises the limit on open files as far as is allowed and useful, and returns it.
+std::uint64_t raise_open_file_limit();
+
+std::string host_name();
+/// The distribution and the kernel.
+std::string system_name();
+
+}  // namespace flagrace

@@ -1,0 +1,216 @@
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "matrix/spec/cuda_toolkit.hpp"
+#include "matrix/subjects/source/lane_table.hpp"
+#include "support/protocol.hpp"
+#include "tests/matrix/subjects/source/user_files.hpp"
+
+namespace flagrace::testing {
+namespace {
+
+using results::status;
+
+constexpr const char* kernels = R"code(
+#pragma once
+#include <flagrace/kernel.hpp>
+using namespace flagrace::lanes;
+
+struct counting {
+  static constexpr int inputs = 2, outputs = 2;
+  static void input(flagrace::input_rows& rows) {
+    for (int i = 1; i <= 37; ++i) rows.add({i, 0.5});
+  }
+};
+template <int Power, class Unused> struct power : counting {
+  static FLAGRACE_INLINE void compute(const floats* in, floats* out) {
+    out[0] = in[1];
+    for (int i = 0; i < Power; ++i) out[0] *= in[0];
+  }
+};
+FLAGRACE_KERNEL(power<2, int>);
+
+// Fast mathematics cancels the large term, and so keeps digits that strict arithmetic loses.
+struct rounding : counting {
+  static FLAGRACE_INLINE void compute(const floats* in, floats* out) {
+    out[1] = (in[0] + 0.25F + 8388608.0F) - 8388608.0F;
+  }
+};
+FLAGRACE_KERNEL(rounding);
+
+struct undefined : counting {
+  static FLAGRACE_INLINE void compute(const floats* in, floats* out) { out[0] = sqrt(in[0] - 3.0F); }
+};
+FLAGRACE_KERNEL(undefined);
+)code";
+
+constexpr const char* strict = "scalar g++ -O2";
+constexpr const char* fast = "scalar g++ -O2 -ffast-math";
+
+user_files kernel_suite() {
+  return user_files({{"kernels.hpp", kernels},
+                     {"all.cpp", "#include \"kernels.hpp\"\n"},
+                     {"m.toml",
+                      "backends = ['scalar']\nflags = ['-O2', '-O2 -ffast-math']\n"
+                      "[source]\nfiles = ['all.cpp']\n"}});
+}
+
+TEST(lane_kernel, is_checked_against_its_strict_build) {
+  user_files user = kernel_suite();
+  const auto tables = user.race({"m.toml"});
+  const results::row power = row_of(tables, fast, "power<2, int>");
+  EXPECT_TRUE(power.checked && power.outcome == status::ok) << power.reason;
+  EXPECT_EQ(power.items % 37, 0U);
+  EXPECT_EQ(row_of(tables, strict, "rounding").max_error, 0);
+
+  const results::row rounded = row_of(tables, fast, "rounding");
+  EXPECT_EQ(rounded.outcome, status::wrong);
+  EXPECT_TRUE(has(rounded.reason, "out[1] of row 0 is 1.25, not 1"));
+  EXPECT_FALSE(rounded.real_ns);
+
+  const results::row undefined = row_of(tables, strict, "undefined");
+  EXPECT_TRUE(undefined.outcome == status::ok && !undefined.checked);
+  EXPECT_TRUE(has(undefined.reason, "2 of the strict build's 74 values are not finite"));
+
+  const auto lenient = user.race({"m.toml", "--set", "tolerance=0.1", "--workload", "rounding"});
+  EXPECT_EQ(row_of(lenient, fast).outcome, status::ok);
+  EXPECT_EQ(lenient.rankings.size(), 1U);
+  EXPECT_TRUE(
+      has(user.refusal_of({"m.toml", "--set", "tolerance=loose"}), "\"loose\" will not do"));
+}
+
+TEST(lane_kernel, dumps_each_row_with_its_reference) {
+  const scratch_folder dump;
+  ASSERT_TRUE(exits_with(
+      0, kernel_suite().call({"check", "m.toml", "--filter", "power", "--dump", dump.path()})));
+  const strings lines =
+      split(read_file(dump / file_safe("power<2, int>") / file_safe(strict) / "rows.csv"), "\n");
+  ASSERT_EQ(lines.size(), 38U);
+  EXPECT_EQ(lines.front(), "row,in_0,in_1,out_0,out_1,reference_0,reference_1");
+  EXPECT_EQ(lines.back(), "36,37,0.5,684.5,0,684.5,0");
+}
+
+TEST(lane_kernel, says_what_is_wrong_with_its_input) {
+  user_files user({{"short.hpp", R"code(
+#include <flagrace/kernel.hpp>
+struct cut_short {
+  static constexpr int inputs = 2, outputs = 1;
+  static void input(flagrace::input_rows& rows) { rows.add({1}); }
+  static void compute(const flagrace::lanes::floats*, flagrace::lanes::floats*) {}
+};
+FLAGRACE_KERNEL(cut_short);
+)code"}});
+  const results::row row = row_of(user.race({"short.hpp"}), strict);
+  EXPECT_EQ(row.outcome, status::failed);
+  EXPECT_TRUE(has(row.reason, "cut_short::input: a row has 1 values, and `inputs` is 2"));
+}
+
+TEST(lane_kernel, is_known_by_its_include_however_the_file_was_saved) {
+  const user_files user(
+      {{"crlf.hpp", "\xEF\xBB\xBF#  include <flagrace/kernel.hpp>\r\n"},
+       {"loop.hpp", "#include \"loop.hpp\"\n// #include <flagrace/kernel.hpp>\n"}});
+  EXPECT_EQ(matrix::load_matrix(user.folder() / "crlf.hpp").backends,
+            strings({"scalar", "sse", "vc", "xsimd", "cuda"}));
+  EXPECT_EQ(matrix::load_matrix(user.folder() / "loop.hpp").backends, strings());
+}
+
+TEST(slow_lane_kernel, example_is_right_on_every_backend) {
+  const scratch_folder out;
+  ASSERT_TRUE(exits_with(
+      0, run_flagrace({"run", source_path("examples/kernel/matrix.toml"), "--flags", "-O2",
+                       "--cuda-flags", "", "--strict", "--budget", "10ms", "--out", out / "run"})));
+  const auto tables = tables_of(out / "run");
+  for (const std::string backend : {"scalar", "vc", "xsimd"}) {
+    const results::row row = row_of(tables, backend + " g++ -O2");
+    EXPECT_TRUE(row.outcome == status::ok && row.checked) << backend << ": " << row.reason;
+  }
+}
+
+TEST(slow_lane_kernel, is_not_vectorised_as_if_its_own_variables_were_independent_rows) {
+  // `sincos` returns through memory, which every row reuses.
+  EXPECT_TRUE(exits_with(
+      0, run_flagrace({"check", source_path("examples/kernel/helix.hpp"), "--backend", "scalar",
+                       "--flags", "-O3 -march=native -ffast-math", "--flags", "-O3 -ffast-math"})));
+}
+
+TEST(slow_lane_kernel, example_builds_as_cuda) {
+  if (!matrix::find_cuda_toolkit().missing.empty()) GTEST_SKIP() << "there is no CUDA toolkit";
+  const outcome built = run_flagrace({"build", source_path("examples/kernel/helix.hpp"),
+                                      "--backend", "cuda", "--flags", "-O2", "--verbose"});
+  EXPECT_TRUE(exits_with(0, built));
+  EXPECT_TRUE(has(built.out, "cuda g++ -O2"));
+  EXPECT_FALSE(contains(built.out, "failed") || contains(built.out, "skipped")) << built.out;
+}
+
+TEST(slow_lane_kernel, has_a_strict_reference_under_common_fast_mathematics_and_pgo) {
+  user_files user(
+      {{"kernels.hpp", kernels},
+       {"m.toml",
+        "backends = ['scalar']\ncommon_flags = '-Ofast'\nflags = ['-flto']\npgo = true\n"
+        "[source]\nfiles = ['kernels.hpp']\n"}});
+  const auto tables = user.race({"m.toml", "--variant", "* pgo"});
+  EXPECT_EQ(row_of(tables, "scalar g++ -flto pgo", "power<2, int>").outcome, status::ok);
+  EXPECT_EQ(row_of(tables, "scalar g++ -flto pgo", "rounding").outcome, status::wrong);
+}
+
+TEST(lane_judge, finds_any_one_value_beyond_the_tolerance_and_none_in_the_padding) {
+  std::mt19937 random(7);
+  for (int trial = 0; trial < 200; ++trial) {
+    const custom::table_header header{.outputs = static_cast<std::uint32_t>(1 + random() % 4),
+                                      .rows = 1 + random() % 100};
+    const float scale = std::pow(10.0F, static_cast<float>(random() % 40) - 20);
+    std::vector<float> reference(header.output_floats());
+    for (float& value : reference)
+      value = scale * std::uniform_real_distribution(1.0F, 2.0F)(random);
+    const std::size_t at = random() % reference.size();
+    const auto judge = [&](float value) {
+      std::vector<float> output = reference;
+      output[at] = value;
+      return matrix::judge_lane_output(header, protocol::pack<float>(output),
+                                       protocol::pack<float>(reference), 1e-3)
+          .outcome;
+    };
+    const status if_off = at % header.stride() < header.rows ? status::wrong : status::ok;
+    EXPECT_EQ(judge(reference[at] * 1.0009F), status::ok);
+    EXPECT_EQ(judge(reference[at] * 1.0021F), if_off);
+    EXPECT_EQ(judge(std::numeric_limits<float>::quiet_NaN()), if_off);
+  }
+}
+
+TEST(lane_judge, holds_a_result_near_zero_to_its_columns_scale) {
+  const custom::table_header header{.outputs = 1, .rows = 3};
+  const auto column = [&](float first) {
+    std::vector<float> values = {first, 1, -1};
+    values.resize(header.stride());
+    return protocol::pack<float>(values);
+  };
+  EXPECT_EQ(matrix::judge_lane_output(header, column(1e-6F), column(0), 1e-4).outcome, status::ok);
+  EXPECT_EQ(matrix::judge_lane_output(header, column(1e-3F), column(0), 1e-4).outcome,
+            status::wrong);
+  EXPECT_EQ(matrix::judge_lane_output(header, "", column(0), 1e-4).outcome, status::wrong);
+}
+
+TEST(lane_kernel, flushes_subnormals_where_an_executable_with_its_flags_would) {
+  user_files user({{"tiny.hpp", R"code(
+#include <flagrace/kernel.hpp>
+struct scaled {
+  static constexpr int inputs = 2, outputs = 1;
+  static void input(flagrace::input_rows& rows) { for (int i = 0; i < 64; ++i) rows.add({3e-41, 1e38}); }
+  static void compute(const flagrace::lanes::floats* in, flagrace::lanes::floats* out) { out[0] = in[0] * in[1]; }
+};
+FLAGRACE_KERNEL(scaled);
+)code"},
+                   // As GCC from 13 on, it gives a shared library no start-up code.
+                   {"newer-g++", R"sh(#!/bin/sh
+case " $* " in *" -shared "*) exec g++ "$@" -fno-fast-math ;; *) exec g++ "$@" ;; esac
+)sh"}});
+  fs::permissions(user.folder() / "newer-g++", fs::perms::owner_all);
+  const auto tables = user.race({"tiny.hpp", "--backend", "scalar", "--compiler", "./newer-g++",
+                                 "--flags", "-O2", "--flags", "-O2 -ffast-math"});
+  EXPECT_EQ(row_of(tables, "scalar ./newer-g++ -O2").outcome, status::ok);
+  EXPECT_EQ(row_of(tables, "scalar ./newer-g++ -O2 -ffast-math").outcome, status::wrong);
+}
+
+}  // namespace
+}  // namespace flagrace::testing

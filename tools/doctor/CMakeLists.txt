@@ -1,0 +1,1 @@
+flagrace_folder(PUBLIC flagrace_matrix_race flagrace_results_summary)

@@ -1,0 +1,2 @@
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw)
+flagrace_folder(PUBLIC flagrace_matrix_race flagrace_results_print_html PkgConfig::libdw)
