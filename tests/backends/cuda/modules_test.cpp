@@ -11,6 +11,7 @@
 #include "kernels/model/host/onnx_file.hpp"
 #include "kernels/module.hpp"
 #include "kernels/particle/layout.hpp"
+#include "matrix/spec/workloads.hpp"
 #include "tests/kernels/model/conformance.hpp"
 #include "tests/kernels/model/random_graphs.hpp"
 #include "tests/testing.hpp"
@@ -71,7 +72,7 @@ class scoped_variable {
 class session {
  public:
   session(const std::string& kernel, const std::string& keys, const fs::path& input = {}) {
-    for (const kernels::kernel& each : kernels::all()) {
+    for (const kernels::kernel& each : matrix::built_in_kernels()) {
       if (each.name != kernel) continue;
       kernels::settings values(each.keys);
       if (kernel == "model") values.set("tolerance", "1e-4", "test");

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "matrix/build/nvcc.hpp"
 #include "matrix/spec/cuda_toolkit.hpp"
 #include "results/data/run_folder.hpp"
 #include "support/words.hpp"
@@ -16,7 +17,6 @@ namespace flagrace::testing {
 namespace {
 
 namespace cases = kernels::model::testing;
-using text_map;
 using results::status;
 
 const std::string stand_in = FLAGRACE_STAND_IN_DIR;

@@ -142,7 +142,7 @@ TEST_F(module_build, instructions_that_this_cpu_lacks_are_skipped_unless_built_f
 
 TEST_F(module_build, flags_are_classed_by_what_the_compiler_says_of_them) {
   const auto classed = [&](const strings& flags) {
-    variant which;
+    results::variant_info which;
     probe_compiler("g++", flags, spec.folder).describe(which);
     return fmt::format("{}{}{}", which.isa, which.is_native ? " native" : "",
                        which.is_fast_math ? " fast" : "");

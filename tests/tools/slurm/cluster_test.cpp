@@ -104,13 +104,13 @@ class slow_slurm : public ::testing::Test {
     write_file(here / "bench.cpp", holding_benchmark);
   }
 
-  program program(const strings& arguments) const {
+  program client(const strings& arguments) const {
     return slurm->client(flagrace_program(arguments, here.path()));
   }
 
   program race(const strings& more) const {
-    program what = program({"run", "bench.cpp", "--flags", "-O1", "--flags", "-O2", "--out", name,
-                            "--budget", "1.5s", "--timeout", "10m"});
+    program what = client({"run", "bench.cpp", "--flags", "-O1", "--flags", "-O2", "--out", name,
+                           "--budget", "1.5s", "--timeout", "10m"});
     append(what.arguments, more);
     return what;
   }
@@ -178,14 +178,14 @@ TEST_F(slow_slurm, a_killed_shard_is_reported_and_resumed_alone_and_no_block_cou
 
   fs::remove(here / "hold");
   fs::remove(here / "bench.cpp");
-  const outcome second = run_flagrace(program({"run", "--resume", "--out", name}));
+  const outcome second = run_flagrace(client({"run", "--resume", "--out", name}));
   ASSERT_TRUE(exits_with(0, second));
   EXPECT_TRUE(has(second.err, "submitted 1 of 3 shards"));
   EXPECT_EQ(read_file(folder / "shards/0.jsonl"), finished_shard);
   EXPECT_EQ(block_times(folder / "samples.jsonl").count(*before_the_kill.begin()), 1U);
   expect_complete_with_each_block_once();
 
-  const outcome third = run_flagrace(program({"run", "--resume", "--out", name}));
+  const outcome third = run_flagrace(client({"run", "--resume", "--out", name}));
   EXPECT_FALSE(contains(third.err, "submitted"));
   EXPECT_EQ(third.out, second.out);
   EXPECT_EQ(run_flagrace({"collate", folder}).out, second.out);
@@ -205,7 +205,7 @@ TEST_F(slow_slurm, a_resumed_run_waits_for_the_jobs_that_outlived_it) {
   head->stop();
   const unique_fd log(::open((here / "log").c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
   fs::remove(folder / "shards/job.sh");
-  head.emplace(program({"run", "--resume", "--out", name}), std::vector{log.get(), log.get()});
+  head.emplace(client({"run", "--resume", "--out", name}), std::vector{log.get(), log.get()});
   // The script is written once the queue has been looked at.
   ASSERT_TRUE(eventually([&] { return fs::exists(folder / "shards/job.sh"); }));
   fs::remove(here / "hold");
@@ -250,7 +250,7 @@ TEST_F(slow_slurm, a_shard_that_moves_to_another_node_type_starts_afresh) {
   const double early_block = *block_times(folder / "shards/1.jsonl").begin();
   fs::remove(here / "hold");
   ASSERT_TRUE(exits_with(
-      0, run_flagrace(program({"run", "--resume", "--out", name, "--slurm", "--partition=long"}))));
+      0, run_flagrace(client({"run", "--resume", "--out", name, "--slurm", "--partition=long"}))));
   const results::summary tables = tables_of(folder);
   EXPECT_FALSE(tables.is_partial);
   EXPECT_EQ(tables.rankings.size(), 2U);
@@ -264,8 +264,8 @@ TEST_F(slow_slurm, a_command_is_built_by_each_job_on_its_node) {
 build = '$CXX $CXXFLAGS main.cpp -o "$BUILD_DIR/app"'
 run = '"$BUILD_DIR/app"'
 )");
-  ASSERT_TRUE(exits_with(0, run_flagrace(program({"run", "job.toml", "--out", name, "--slurm", "",
-                                                  "--shards", "2", "--budget", "1s"}))));
+  ASSERT_TRUE(exits_with(0, run_flagrace(client({"run", "job.toml", "--out", name, "--slurm", "",
+                                                 "--shards", "2", "--budget", "1s"}))));
   const results::summary tables = tables_of(folder);
   EXPECT_FALSE(tables.is_partial);
   EXPECT_GE(row_of(tables, "g++ -O1").blocks, 20U);
@@ -278,8 +278,8 @@ TEST_F(slow_slurm, a_sources_check_command_still_gates_on_the_nodes) {
 files = ["bench.cpp"]
 check_command = 'case $CXXFLAGS in *-O2*) exit 1 ;; esac'
 )");
-  ASSERT_TRUE(exits_with(0, run_flagrace(program({"run", "m.toml", "--out", name, "--slurm", "",
-                                                  "--budget", "0.1s"}))));
+  ASSERT_TRUE(exits_with(0, run_flagrace(client({"run", "m.toml", "--out", name, "--slurm", "",
+                                                 "--budget", "0.1s"}))));
   EXPECT_TRUE(row_of(tables_of(folder), "g++ -O1").checked);
   EXPECT_EQ(row_of(tables_of(folder), "g++ -O2").outcome, status::wrong);
 }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "matrix/spec/cuda_toolkit.hpp"
+#include "matrix/spec/spec.hpp"
 #include "matrix/subjects/source/lane_table.hpp"
 #include "support/protocol.hpp"
 #include "tests/matrix/subjects/source/user_files.hpp"
