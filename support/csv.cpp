@@ -66,7 +66,6 @@ std::size_t csv_reader::count_columns(std::string bytes, const strings& names) {
 
 std::size_t csv_reader::find_header(const strings& names) {
   std::size_t most_found = 0;
-  strings above;
   std::size_t start = 0;
   for (std::size_t line = 1; line <= most_preamble_lines && start < text_.size(); ++line) {
     const std::size_t end = std::min(text_.find('\n', start), text_.size());
@@ -87,14 +86,12 @@ std::size_t csv_reader::find_header(const strings& names) {
       most_found = found;
       header_.assign(trial.cells_.begin(), trial.cells_.end());
       header_[0] = std::string(without_hash(header_[0]));
-      preamble_ = above;
       separator_ = separator;
       header_line_ = line_ = line;
       next_line_ = line + 1;
       at_ = end + 1;
     }
     if (most_found == names.size()) break;
-    if (!trim(whole).empty()) above.emplace_back(whole);
     start = end + 1;
   }
   while (!header_.empty() && header_.back().empty()) header_.pop_back();

@@ -26,9 +26,8 @@ class csv_reader {
   /// How many of `names` the likeliest header holds. The start of a file is enough.
   static std::size_t count_columns(std::string bytes, const strings& names);
 
-  /// The column names as written, and the non-empty lines above them.
+  /// The column names as written.
   const strings& header() const { return header_; }
-  const strings& preamble() const { return preamble_; }
 
   /// The column of that name, if there is one. Refuses a name that stands twice.
   std::optional<std::size_t> find(std::string_view column_name) const;
@@ -68,7 +67,6 @@ class csv_reader {
   std::size_t next_line_ = 1;
   std::size_t header_line_ = 1;
   strings header_;
-  strings preamble_;
   std::vector<std::string_view> cells_;
   /// Once a decimal point has been read, `1,234` is no longer taken for a decimal comma.
   mutable bool has_decimal_points_ = false;

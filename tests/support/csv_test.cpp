@@ -30,7 +30,6 @@ TEST(csv, reads_the_same_however_it_was_saved) {
 
 TEST(csv, blanks_may_separate_cells) {
   csv_reader table("run 7\n# x y z\n 1   2 3 \n", "t.csv", {"x", "y", "z"});
-  EXPECT_EQ(table.preamble(), strings{"run 7"});
   ASSERT_TRUE(table.next());
   EXPECT_EQ(table.number(table.column("z")), 3);
 }

@@ -39,10 +39,6 @@ std::string graph_builder::constant(const tensor& values) {
   return name;
 }
 
-std::string graph_builder::integer_list(const integers& values) {
-  return constant(tensor::of_integers({values.size()}, values));
-}
-
 std::string graph_builder::uniform(const dims& shape, float low, float high) {
   return constant(uniform_tensor(random_, shape, low, high));
 }

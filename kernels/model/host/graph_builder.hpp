@@ -22,7 +22,6 @@ class graph_builder {
   std::string batched_input(const dims& row);
   std::string input(const dims& shape);
   std::string constant(const tensor& values);
-  std::string integer_list(const integers& values);
   std::string uniform(const dims& shape, float low = -1, float high = 1);
   /// Weights whose first axis is the output channel, scaled to keep a signal's size through a Relu.
   std::string weights(const dims& shape);

@@ -101,14 +101,14 @@ TEST(opsets, recent_forms_of_reduce_mean_pad_and_pooling_are_read) {
   const values x = {1, 2, 3, 4, 5, 6};
   graph_builder model(1, 21);
   const std::string input = model.input({2, 3});
-  expect_output(model.finish({model.add("ReduceMean", {input, model.integer_list({-1})},
+  expect_output(model.finish({model.add("ReduceMean", {input, integer_list(model, {-1})},
                                         {{"keepdims", whole(0)}})}),
                 {x}, {2}, {2, 5});
   expect_output(
       model.finish({model.add("ReduceMean", {input}, {{"noop_with_empty_axes", whole(1)}})}), {x},
       {2, 3}, x);
   expect_output(model.finish({model.add(
-                    "Pad", {input, model.integer_list({1, 0}), "", model.integer_list({1})},
+                    "Pad", {input, integer_list(model, {1, 0}), "", integer_list(model, {1})},
                     {{"mode", "wrap"}})}),
                 {x}, {2, 4}, {3, 1, 2, 3, 6, 4, 5, 6});
   // Rounding up gives a last window that is half empty, but none that starts past the input.
@@ -133,10 +133,10 @@ TEST(opsets, matmul_takes_vectors_on_either_side) {
 TEST(planner, folds_the_constant_of_shape_with_which_pytorch_completes_pads) {
   graph_builder model(1);
   const std::string x = model.input({1, 2});
-  const std::string zeros = model.add("ConstantOfShape", {model.integer_list({3})},
+  const std::string zeros = model.add("ConstantOfShape", {integer_list(model, {3})},
                                       {{"value", tensor::of_integers({1}, integers{0})}});
   const std::string pads =
-      model.add("Concat", {zeros, model.integer_list({1})}, {{"axis", whole(0)}});
+      model.add("Concat", {zeros, integer_list(model, {1})}, {{"axis", whole(0)}});
   const std::string y = model.add("Pad", {x, pads});
   const std::string floats = model.add("ConstantOfShape", {model.add("Shape", {y})});
   expect_output(model.finish({model.add("Sub", {floats, y})}), {{1, 2}}, {1, 3}, {-1, -2, 0});
@@ -146,11 +146,11 @@ TEST(planner, folds_shape_arithmetic_for_the_batch_in_use) {
   graph_builder model(1);
   const std::string x = model.batched_input({4, 6});
   const std::string shape = model.add("Shape", {x});
-  const std::string rows = model.add("Gather", {shape, model.integer_list({0})});
+  const std::string rows = model.add("Gather", {shape, integer_list(model, {0})});
   const std::string half = model.add(
-      "Div", {model.add("Gather", {shape, model.integer_list({-1})}), model.integer_list({4})});
+      "Div", {model.add("Gather", {shape, integer_list(model, {-1})}), integer_list(model, {4})});
   const std::string target =
-      model.add("Concat", {rows, half, model.integer_list({-1})}, {{"axis", whole(0)}});
+      model.add("Concat", {rows, half, integer_list(model, {-1})}, {{"axis", whole(0)}});
   const std::string y = model.add(
       "Mul", {model.add("Reshape", {x, target}), model.add("Cast", {rows}, {{"to", whole(1)}})});
   EXPECT_EQ(steps_of(model.finish({y}), {{"batch", "7"}}), strings{"Mul"});

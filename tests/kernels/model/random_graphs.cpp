@@ -181,8 +181,8 @@ class grower {
     const std::int64_t sign = between(0, 2) == 0 ? -1 : 1;
     end_ = model_.add(
         "Slice",
-        {end_, model_.integer_list({whole(start)}), model_.integer_list({sign * INT64_MAX}),
-         model_.integer_list({whole(axis)}), model_.integer_list({sign * whole(gap)})});
+        {end_, integer_list(model_, {whole(start)}), integer_list(model_, {sign * INT64_MAX}),
+         integer_list(model_, {whole(axis)}), integer_list(model_, {sign * whole(gap)})});
     shape_[axis] = (sign < 0 ? start : shape_[axis] - 1 - start) / gap + 1;
   }
 
@@ -194,7 +194,7 @@ class grower {
       ++pads[axis + between(0, 1) * shape_.size()];
       ++shape_[axis];
     }
-    end_ = model_.add("Pad", {end_, model_.integer_list(pads), model_.uniform({})},
+    end_ = model_.add("Pad", {end_, integer_list(model_, pads), model_.uniform({})},
                       {{"mode", one_of<std::string>({"constant", "edge", "reflect"})}});
   }
 
@@ -204,7 +204,7 @@ class grower {
     const std::size_t factor = shape_[from] % 2 == 0 ? 2 : shape_[from];
     shape_[from] /= factor;
     shape_[any_axis()] *= factor;
-    end_ = model_.add("Reshape", {end_, model_.integer_list({shape_.begin(), shape_.end()})});
+    end_ = model_.add("Reshape", {end_, integer_list(model_, {shape_.begin(), shape_.end()})});
   }
 
   void dense() {

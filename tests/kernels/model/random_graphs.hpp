@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/model/host/graph.hpp"
+#include "kernels/model/host/graph_builder.hpp"
 
 namespace flagrace::kernels::model::testing {
 
@@ -11,5 +12,9 @@ graph random_image_graph(std::uint64_t seed);
 
 /// A few layers over rows of features, for batches on both sides of every tile and panel size.
 graph random_row_graph(std::uint64_t seed);
+
+inline std::string integer_list(graph_builder& net, const integers& values) {
+  return net.constant(tensor::of_integers({values.size()}, values));
+}
 
 }  // namespace flagrace::kernels::model::testing

@@ -197,7 +197,7 @@ TEST(stopping_rule, gives_the_summary_of_the_same_blocks) {
 }
 
 TEST(stopping_rule, every_variant_of_a_large_matrix_reaches_a_checkpoint_with_the_same_blocks) {
-  fake_run run(calm);
+  fake_run run({.jitter = 0.005});
   true_times times = identical(40);
   for (std::size_t at = 1; at < times.size(); ++at) times[at].second = 300;
   EXPECT_TRUE(run_race(run, times, 500).is_decided());
