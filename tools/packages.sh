@@ -11,7 +11,7 @@ build_packages=(
 )
 test_packages=(libgtest-dev libonnx-testdata git)
 # The last two are for the programs in benchmarks/.
-slow_test_packages=(dpkg-dev file clang llvm libclang-rt-dev hyperfine libtcmalloc-minimal4)
+slow_test_packages=(dpkg-dev file clang llvm libclang-rt-dev meson hyperfine libtcmalloc-minimal4)
 # Ubuntu has Chromium only as a snap, and perf only for each kernel. Their tests skip without them.
 if grep -qsx 'ID=debian' /etc/os-release; then slow_test_packages+=(chromium linux-perf); fi
 # Only CI installs these. The cluster tests start daemons of their own, and skip without them.

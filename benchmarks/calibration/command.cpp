@@ -3,8 +3,6 @@
 //
 //   calibrate_command [TRIALS [BUDGET]]        default: 20 trials of 12s
 
-#include <random>
-
 #include "benchmarks/calibration/trials.hpp"
 #include "support/words.hpp"
 
@@ -13,14 +11,6 @@ namespace {
 
 constexpr double run_seconds = 0.3;
 const strings inputs = {"a", "b", "c"};
-
-/// Random words of a small vocabulary, so that every part is as much work as any other.
-std::string text_of(std::size_t bytes) {
-  std::mt19937 random(1);
-  std::string text;
-  while (text.size() < bytes) text += fmt::format("{:x} ", random() % 5000 * 2654435761U % 1000003);
-  return text.substr(0, bytes);
-}
 
 finding finding_of(const results::ratio& speedup) {
   return {speedup, speedup.low > 1.0 || speedup.high < 1.0};

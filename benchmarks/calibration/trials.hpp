@@ -3,6 +3,7 @@
 // A trial compares a program with its twin, and with one that does 2% more work.
 
 #include <array>
+#include <random>
 
 #include "benchmarks/measuring.hpp"
 
@@ -10,6 +11,14 @@ namespace flagrace::measuring {
 
 /// The true speedups of the second and the third over the first.
 inline constexpr std::array<double, 2> truths = {1, 1 / 1.02};
+
+/// Random words of a small vocabulary, so that every part is as much work as any other.
+inline std::string text_of(std::size_t bytes) {
+  std::mt19937 random(1);
+  std::string text;
+  while (text.size() < bytes) text += fmt::format("{:x} ", random() % 5000 * 2654435761U % 1000003);
+  return text.substr(0, bytes);
+}
 
 struct finding {
   results::ratio speedup;

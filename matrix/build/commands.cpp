@@ -63,33 +63,48 @@ module_commands::module_commands(const module_request& request, const build_cont
     module.record.reason = reason;
   };
 
-  const strings flags = context.flags_of(which);
-  compile_ = {compiler_of(which, context.spec)};
-  append(compile_, flags);
-  const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
-  if (recipe_.needs_cxx20 && std::none_of(flags.begin(), flags.end(), is_standard)) {
-    compile_.emplace_back("-std=c++20");
-  }
-  if (!recipe_.is_program) {
-    append(compile_, {"-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"});
-    append(recipe_.link_arguments, module.compiler.float_startup);
-  }
-  if (context.options.layouts > 1) compile_.emplace_back("-ffunction-sections");
-  link_ = compile_;
-
   if (const backend* ours = which.backend) {
     const backend_setup setup = ours->find();
     skip_for(setup.missing);
     if (ours->needs_x86 && !module.compiler.is_x86) skip_for(ours->name + " needs an x86 CPU");
     module.library_version = setup.version;
-    if (!which.is_peer()) compile_.push_back("-DFLAGRACE_BACKEND=" + ours->name);
-    append(compile_, {"-I" + (installation_root() / "include").string(),
-                      "-I" + data_path("").parent_path().string()});
-    append(compile_, setup.compile_arguments);
+    if (!which.is_peer()) module.added_flags = {"-DFLAGRACE_BACKEND=" + ours->name};
+    append(module.added_flags, setup.compile_arguments);
     append(recipe_.link_arguments, setup.link_arguments);
+    module.added_libraries = setup.link_arguments;
   }
-  append(compile_, recipe_.compile_arguments);
+  if (const auto& table = context.spec.source) {
+    for (const std::string& define : table->defines) module.added_flags.push_back("-D" + define);
+    module.added_libraries.insert(module.added_libraries.begin(), table->link_arguments.begin(),
+                                  table->link_arguments.end());
+  }
+  const strings flags = context.flags_of(which);
+  const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
+  if (recipe_.needs_cxx20 && std::none_of(flags.begin(), flags.end(), is_standard)) {
+    module.added_flags.insert(module.added_flags.begin(), "-std=c++20");
+  }
+
+  link_ = compile_ = {compiler_of(which, context.spec)};
+  append(link_, flags);
+  append(compile_, flags);
+  append(compile_, module.added_flags);
+  if (which.backend != nullptr)
+    compile_.push_back("-I" + (installation_root() / "include").string());
   compile_c_ = flags_for_c(compile_);
+  const auto& exported = context.options.exported;
+  if (exported && exported->variant == which.name) take_lines_from(*exported);
+
+  strings for_modules;
+  if (!recipe_.is_program) {
+    for_modules = {"-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"};
+    append(recipe_.link_arguments, module.compiler.float_startup);
+  }
+  if (context.options.layouts > 1) for_modules.emplace_back("-ffunction-sections");
+  append(link_, for_modules);
+  if (which.backend != nullptr) for_modules.push_back("-I" + data_path("").parent_path().string());
+  append(for_modules, recipe_.compile_arguments);
+  append(compile_, for_modules);
+  append(compile_c_, flags_for_c(for_modules));
   append(compile_c_, {"-x", "c"});
   if (!context.options.is_for_elsewhere) skip_for(unmet_needs(module.compiler.needs));
 
@@ -106,6 +121,7 @@ module_commands::module_commands(const module_request& request, const build_cont
     }
   }
   append(all, compile_);
+  if (exported && exported->variant == which.name) all.push_back(exported->folder);
   append(all, {file_name(), recipe_.shares_harness ? shared_harness : ""});
   append(all, recipe_.link_arguments);
   append(all, recipe_.harness_libraries);
@@ -116,6 +132,28 @@ module_commands::module_commands(const module_request& request, const build_cont
     if (name.ends_with("PATH") || name.ends_with("PREFIX")) append(all, {name, value});
   }
   key_ = hash_of(quote_words(all)).substr(0, 20);
+}
+
+void module_commands::take_lines_from(const exported_build& exported) {
+  const auto line = [&](const char* tool, const char* flags) {
+    strings words = split_words(exported.variables.at(flags), flags);
+    words.insert(words.begin(), exported.variables.at(tool));
+    return words;
+  };
+  compile_ = line("CXX", "CXXFLAGS");
+  compile_c_ = line("CC", "CFLAGS");
+  link_ = line("CXX", "LDFLAGS");
+  recipe_.link_arguments = split_words(exported.variables.at("LDLIBS"), "LDLIBS");
+  // LDFLAGS ends with these too, and before the objects they would change the link's order.
+  link_.resize(link_.size() - recipe_.link_arguments.size());
+}
+
+fs::path module_commands::object(std::size_t source) const {
+  // GCC names a profile after the object, and a user's build names that after the source.
+  const fs::path stem = recipe_.sources.at(source).stem();
+  const bool is_unique = std::ranges::count(recipe_.sources, stem, &fs::path::stem) == 1;
+  return (is_unique && !stem.string().starts_with('-') ? stem.string() : std::to_string(source)) +
+         ".o";
 }
 
 std::string module_commands::file_name(std::optional<int> layout) const {
@@ -132,13 +170,13 @@ strings module_commands::compile(std::size_t source, const fs::path& folder) con
       append(command, {"-fPIC", "-fvisibility=default", "-fvisibility-inlines-hidden"});
   }
   append(command, {"-MD", "-MF", folder / fmt::format("{}.d", source), "-c",
-                   recipe_.sources.at(source), "-o", folder / fmt::format("{}.o", source)});
+                   recipe_.sources.at(source), "-o", folder / object(source)});
   return command;
 }
 
 strings module_commands::link_harness(const fs::path& folder) const {
   strings command = link_;
-  append(command, {"-w", "-shared", folder / fmt::format("{}.o", recipe_.sources.size() - 1)});
+  append(command, {"-w", "-shared", folder / object(recipe_.sources.size() - 1)});
   for (const std::string& argument : recipe_.link_arguments) {
     if (argument.starts_with("-L") || argument.starts_with("-fprofile"))
       command.push_back(argument);
@@ -155,7 +193,7 @@ strings module_commands::link(const fs::path& folder, const fs::path& output,
   if (!script.empty()) append(command, {"-T", script});
   const std::size_t theirs = recipe_.sources.size() - (recipe_.is_program ? 1 : 0);
   strings objects;
-  for (std::size_t i = 0; i < theirs; ++i) objects.push_back(folder / fmt::format("{}.o", i));
+  for (std::size_t i = 0; i < theirs; ++i) objects.push_back(folder / object(i));
   // A program's come before the flags, or the linker would pass over a library among those.
   command.insert(recipe_.is_program ? command.begin() + 1 : command.end(), objects.begin(),
                  objects.end());
@@ -163,7 +201,7 @@ strings module_commands::link(const fs::path& folder, const fs::path& output,
   if (recipe_.shares_harness) {
     append(command, {folder / shared_harness, "-Wl,-rpath,$ORIGIN"});
   } else if (recipe_.is_program) {
-    command.push_back(folder / fmt::format("{}.o", theirs));
+    command.push_back(folder / object(theirs));
   }
   append(command, recipe_.harness_libraries);
   append(command, {"-o", output});

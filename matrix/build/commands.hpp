@@ -17,13 +17,16 @@ class module_commands {
   std::string file_name(std::optional<int> layout = {}) const;
   const module_recipe& recipe() const { return recipe_; }
 
-  /// Source i becomes `folder/i.o`, with its headers listed in `folder/i.d`.
+  /// Source i becomes an object in `folder`, with its headers listed in `folder/i.d`.
   strings compile(std::size_t source, const fs::path& folder) const;
   /// Only if the recipe shares its harness; comes before `link`.
   strings link_harness(const fs::path& folder) const;
   strings link(const fs::path& folder, const fs::path& output, const fs::path& script = {}) const;
 
  private:
+  void take_lines_from(const exported_build& exported);
+  fs::path object(std::size_t source) const;
+
   module_recipe recipe_;
   strings compile_;
   strings compile_c_;

@@ -25,6 +25,11 @@ constexpr const char* feature_names =
     "AVX512BITALG=avx512_bitalg AVX512VPOPCNTDQ=avx512_vpopcntdq AVX512BF16=avx512_bf16 "
     "AVX512FP16=avx512_fp16";
 
+/// The macros of the x86-64 psABI's four levels, and those that only restate them.
+constexpr const char* level_macros =
+    "SSE3 SSSE3 SSE4_1 SSE4_2 POPCNT LAHF_SAHF CRC32 AVX AVX2 BMI BMI2 F16C FMA LZCNT ABM MOVBE "
+    "XSAVE AVX512F AVX512BW AVX512CD AVX512DQ AVX512VL EVEX256 EVEX512";
+
 bool any_starts_with(const strings& flags, std::string_view starts) {
   return std::ranges::any_of(flags,
                              [&](const auto& flag) { return starts_with_any(flag, starts); });
@@ -56,6 +61,34 @@ void read_macros(const std::string& macros, const strings& flags, compiler_probe
   }
   const auto is_native = [](const std::string& flag) { return flag.ends_with("=native"); };
   if (std::any_of(flags.begin(), flags.end(), is_native)) probe.native_cpu = cpu_identity();
+}
+
+/// What the `-m` flags switch on beyond plain x86-64 and its levels.
+strings find_extensions(const std::string& compiler, const strings& flags,
+                        const fs::path& directory) {
+  strings machine = flags;
+  std::erase_if(
+      machine, [](const std::string& flag) { return !flag.starts_with("-m") || flag == "-mllvm"; });
+  const auto macros_of = [&](const strings& asked) -> const strings& {
+    static std::map<std::string, strings> known;
+    const auto [entry, is_new] = known.try_emplace(compiler + ' ' + quote_words(asked));
+    if (is_new) entry->second = split(list_macros(compiler, asked, directory).out, "\n");
+    return entry->second;
+  };
+  constexpr std::string_view before = "#define __";
+  constexpr std::string_view after = "__ 1";
+  const strings of_levels = split(level_macros, " ");
+  strings found;
+  for (const std::string& line : macros_of(machine)) {
+    if (!line.starts_with(before) || !line.ends_with(after) ||
+        contains(macros_of({"-march=x86-64"}), line))
+      continue;
+    const std::string name = line.substr(before.size(), line.size() - before.size() - after.size());
+    // Those in lower case name the CPU.
+    if (name != lower(name) && !contains(of_levels, name)) found.push_back(name);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 strings find_float_startup(const std::string& compiler, const strings& flags,
@@ -115,6 +148,7 @@ compiler_probe probe_anew(const std::string& compiler, const strings& flags,
   const program_result macros = list_macros(*path, flags, directory);
   if (macros.is_success()) {
     read_macros(macros.out, flags, probe);
+    if (probe.is_x86) probe.extensions = find_extensions(*path, flags, directory);
     probe.float_startup = find_float_startup(*path, flags, directory);
     probe.newer_library = find_newer_library(*path);
     probe.identity = hash_of(probe.identity + macros.out + probe.native_cpu);
@@ -138,14 +172,25 @@ compiler_probe probe_anew(const std::string& compiler, const strings& flags,
 
 }  // namespace
 
+void compiler_probe::include(const compiler_probe& line) {
+  for (const auto list : {&compiler_probe::needs, &compiler_probe::extensions}) {
+    for (const std::string& feature : line.*list) {
+      if (!contains(this->*list, feature)) (this->*list).push_back(feature);
+    }
+  }
+  is_fast_math = is_fast_math || line.is_fast_math;
+  if (native_cpu.empty()) native_cpu = line.native_cpu;
+}
+
 void compiler_probe::describe(results::variant_info& variant) const {
   // The level is the lowest that has every feature used, so one feature of a level is enough.
   const auto has = [&](std::string_view starts) { return any_starts_with(needs, starts); };
   const int level = has("avx512")                       ? 4
                     : has("avx fma f16c bmi abm movbe") ? 3
-                    : has("pni sse4 popcnt")            ? 2
+                    : has("pni ssse3 sse4 popcnt")      ? 2
                                                         : 1;
   variant.isa = is_x86 ? fmt::format("x86-64-v{}", level) : "";
+  variant.extensions = extensions;
   variant.is_native = !native_cpu.empty();
   variant.is_fast_math = is_fast_math || contains(variant.cuda_flags, "use_fast_math");
 }

@@ -25,12 +25,16 @@ struct compiler_probe {
   std::string native_cpu;
   /// The CPU features that the code may use, as /proc/cpuinfo spells them.
   strings needs;
+  /// Those that belong to no x86-64 level, as the compiler's macros spell them.
+  strings extensions;
   /// The objects that an executable with these flags gets to set its floating-point environment.
   /// GCC 13 stopped giving them to shared libraries.
   strings float_startup;
   /// Its C++ library, if that is newer than the one that flagrace runs with.
   fs::path newer_library;
 
+  /// Widens what the code may do to cover another of its compile lines.
+  void include(const compiler_probe& line);
   /// Fills in what a run records about a variant's flags.
   void describe(results::variant_info& variant) const;
 };

@@ -8,8 +8,12 @@
 
 namespace flagrace::matrix {
 
-binary_facts inspect_binary(const fs::path& file) {
+binary_facts inspect_binary(const fs::path& file, std::string_view own_folder) {
   std::string bytes = read_file(file);
+  for (std::size_t at = 0;
+       !own_folder.empty() && (at = bytes.find(own_folder, at)) != std::string::npos;) {
+    bytes.replace(at, own_folder.size(), own_folder.size(), '*');
+  }
   ::elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, int (*)(Elf*)> elf(::elf_memory(bytes.data(), bytes.size()),
                                                 ::elf_end);

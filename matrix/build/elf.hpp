@@ -26,6 +26,7 @@ struct binary_facts {
   strings needed_versions;
 };
 
-binary_facts inspect_binary(const fs::path& file);
+/// `own_folder` is where it was built. The hashes pass over that path, as in `__FILE__`.
+binary_facts inspect_binary(const fs::path& file, std::string_view own_folder = {});
 
 }  // namespace flagrace::matrix

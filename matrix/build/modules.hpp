@@ -18,6 +18,14 @@ struct build_context;
 struct built_module;
 struct module_request;
 
+/// A folder that `choose --export` wrote, through which one variant is to be built again.
+struct exported_build {
+  std::string variant;
+  fs::path folder;
+  /// What its env.sh sets.
+  text_map variables;
+};
+
 struct build_options {
   /// Empty: the default folder.
   fs::path cache;
@@ -31,6 +39,7 @@ struct build_options {
   bool is_for_elsewhere = false;
   /// For each answer of a module that the build has to run, to list or train its workloads.
   double timeout_seconds = 60;
+  std::optional<exported_build> exported;
   /// Sees the outcome of every request to `obtain`, as a bundle that is being filled must.
   std::function<void(const module_request&, const build_context&, const built_module&)> on_module;
 };
@@ -92,6 +101,12 @@ struct built_module {
   std::vector<fs::path> files;
   /// Covers the sources and every header that they include.
   std::string sources_hash;
+  /// What flagrace added to the variant's flags, and a build of the user's must add too.
+  strings added_flags;
+  strings added_libraries;
+  /// As in `results::variant_info`. The handover's profile is in the cache.
+  strings project_flags;
+  std::optional<results::handover> handover;
 
   bool is_ok() const { return record.outcome == results::status::ok; }
   const fs::path& file(int layout) const {

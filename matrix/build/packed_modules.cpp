@@ -33,6 +33,7 @@ node to_node(const built_module& module) {
   root.set("fast_math", of_flag(module.compiler.is_fast_math));
   root.set("native_cpu", node::of(module.compiler.native_cpu));
   root.set("needs", node::of(module.compiler.needs));
+  root.set("extensions", node::of(module.compiler.extensions));
   return root;
 }
 
@@ -46,7 +47,8 @@ built_module read_module(const fs::path& folder) {
                                    .is_x86 = root.flag("x86"),
                                    .is_fast_math = root.flag("fast_math"),
                                    .native_cpu = root.text("native_cpu"),
-                                   .needs = root.texts("needs")},
+                                   .needs = root.texts("needs"),
+                                   .extensions = root.texts("extensions")},
                       .library_version = root.text("library_version"),
                       .sources_hash = root.text("sources_hash")};
   results::read_records(folder / "build.jsonl", [&](const results::record& entry) {

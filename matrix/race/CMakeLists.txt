@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_matrix_subjects flagrace_results_stats)
+flagrace_folder(PUBLIC flagrace_matrix_subjects flagrace_results_decide)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct race_context {
   bool confirms = true;
   /// The matrix file's folder.
   fs::path folder;
+  /// Under a gate: the workloads that it cannot judge yet.
+  std::function<strings()> unsettled = [] { return strings(); };
 
   const variant& variant_named(const std::string& name) const {
     return *std::ranges::find(variants, name, &variant::name);

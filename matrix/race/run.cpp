@@ -7,7 +7,9 @@
 
 #include "matrix/race/run_place.hpp"
 #include "matrix/race/schedule.hpp"
+#include "matrix/subjects/common/revisions.hpp"
 #include "matrix/subjects/subjects.hpp"
+#include "results/decide/compare.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/system/machine.hpp"
@@ -28,6 +30,7 @@ results::run_info describe_run(const matrix_spec& spec, const std::vector<varian
                          .command_line = options.command_line,
                          .working_directory = fs::current_path(),
                          .matrix = matrix_text(spec)};
+  info.matrix_folder = spec.folder;
   info.common_flags = quote_words(spec.common_flags);
   info.seed = options.seed.value_or(std::random_device()());
   info.budget_seconds = options.budget_seconds.value_or(default_budget_seconds);
@@ -81,6 +84,7 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
       folder_(options.out) {
   if (!folder_.empty()) require_usable_folder(folder_, options.resume);
   context_.options.timeout_seconds = options.timeout_seconds;
+  info_.cache_folder = cache_.root();
   subject_ = make_subject(context_);
   if (folder_.empty()) {
     folder_ = create_dated_folder(
@@ -106,6 +110,10 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
           "`flagrace collate` shows it under others");
     }
     info_.budget_seconds = options.budget_seconds.value_or(info_.budget_seconds);
+    if (asked.fail_if_slower) {
+      info_.rules.fail_if_slower = asked.fail_if_slower;
+      info_.rules.fail_if_unsure = asked.fail_if_unsure;
+    }
     for (const auto& [key, value] : options.meta) info_.meta[key] = value;
   }
   require_unchanged("flags", flags);
@@ -134,6 +142,20 @@ void run::require_unchanged(const std::string& what, const std::string& fingerpr
       "undo the change, or start a new run; `flagrace collate` still reads this one");
 }
 
+void run::describe(const built_module& module, results::variant_info& which) {
+  module.compiler.describe(which);
+  which.project_flags = module.project_flags;
+  which.commit = commit_of(which.revision, context_);
+  if (!module.handover) return;
+  results::handover& handed = which.handover.emplace(*module.handover);
+  if (handed.profile.empty()) return;
+  const fs::path kept = fs::path("pgo") / file_safe(which.name);
+  fs::create_directories(folder_ / kept);
+  fs::copy(handed.profile, folder_ / kept,
+           fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+  handed.profile = kept;
+}
+
 void run::build() {
   modules_ = subject_->build(variants_);
   cache_.trim();
@@ -151,7 +173,7 @@ void run::build() {
     compilers.insert(module.compiler.identity);
     if (!module.library_version.empty()) info_.libraries[which.backend] = module.library_version;
     if (which.is_peer || module.compiler.version.empty()) continue;
-    module.compiler.describe(which);
+    describe(module, which);
     info_.compilers[which.compiler] = module.compiler.version;
   }
   require_unchanged("compilers", hash_of(join({compilers.begin(), compilers.end()}, " ")));
@@ -217,6 +239,17 @@ void run::check(const fs::path& dump) {
   report_.end(fmt::format("checked: {} of {} are ok", passed, total));
 }
 
+strings run::unsettled_workloads() const {
+  // The gate judges all shards together, so one alone cannot know when to stop.
+  if (options_.shard) {
+    strings all;
+    for (const workload& work : workloads_) all.push_back(work.info.name);
+    return all;
+  }
+  return results::unsettled_workloads(
+      results::compare_revisions(results::load_run(folder_), {info_.rules.fail_if_slower}));
+}
+
 void run::race() {
   const timing_cpu cpu;
   report_.detail(fmt::format("timing on CPU {}", cpu.number()));
@@ -244,6 +277,7 @@ void run::race() {
                        options_.shard ? options_.shard->start_share : 0,
                        options_.confirms,
                        spec_.folder};
+  if (info_.rules.fail_if_slower) context.unsettled = [&] { return unsettled_workloads(); };
   race_workloads(context, workloads_, info_.budget_seconds);
   store_->end_run();
 }

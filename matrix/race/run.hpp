@@ -71,6 +71,9 @@ class run {
   /// Sets a fingerprint, or refuses to resume if the stored one differs.
   void require_unchanged(const std::string& what, const std::string& fingerprint);
   void check_one(const workload& work, const variant& which, const fs::path& dump);
+  /// Fills in what only a build can tell of its variant.
+  void describe(const built_module& module, results::variant_info& which);
+  strings unsettled_workloads() const;
 
   matrix_spec spec_;
   run_options options_;

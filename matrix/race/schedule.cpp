@@ -71,6 +71,15 @@ void race_until_decided(race_context& context, std::list<workload_race>& races,
   }
 }
 
+/// Returns whether any race goes on.
+bool go_on_for_gate(race_context& context, std::list<workload_race>& races) {
+  const strings unsettled = context.unsettled();
+  for (workload_race& each : races) {
+    if (contains(unsettled, each.work().info.name)) each.go_on();
+  }
+  return context.rules.fail_if_slower && next_to_run(races) != nullptr;
+}
+
 /// Returns whether every race stands as it was.
 bool confirm_gains(race_context& context, std::list<workload_race>& races, double budget_seconds,
                    spent_time& spent) {
@@ -121,7 +130,8 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
   }
 
   do race_until_decided(context, races, budget_seconds, spent);
-  while (!confirm_gains(context, races, budget_seconds, spent));
+  while ((spent.seconds() < budget_seconds && go_on_for_gate(context, races)) ||
+         !confirm_gains(context, races, budget_seconds, spent));
 
   std::size_t blocks = 0;
   for (const workload_race& each : races) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "matrix/race/trial.hpp"
@@ -139,8 +140,14 @@ readings workload_race::require_timers(readings taken) const {
     const auto is_it = [&](const results::sample_record& sample) {
       return (sample.timer.empty() ? work_.info.main_timer : sample.timer) == timer;
     };
-    if (std::none_of(taken.begin(), taken.end(), is_it)) {
+    const auto found = std::ranges::find_if(taken, is_it);
+    if (found == taken.end()) {
       throw variant_fault(fmt::format("it did not report the timer \"{}\"", timer));
+    }
+    const results::metric which = results::deciding_metric(work_.info, context_.rules);
+    if (timer == deciding_timer_ &&
+        std::isnan(results::ranked_time(results::timing_of(*found), which))) {
+      results::refuse_missing_time(timer, which);
     }
   }
   return taken;

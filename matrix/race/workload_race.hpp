@@ -35,6 +35,7 @@ class workload_race {
   void measure_apart();
   /// Runs one block on fresh workers; or a few, if there are GPU workers to make the most of.
   void advance();
+  void go_on() { rule_.go_on(); }
 
   /// A race of whole runs is its own confirmation.
   bool is_confirmable() const {

@@ -161,24 +161,8 @@ void read_subject(const node& root, matrix_spec& spec) {
   }
 }
 
-}  // namespace
-
-fs::path overrides::locate(const fs::path& folder, const std::string& given) const {
-  std::error_code absent;
-  if (prebuilt && (prebuilt->prefers_copies || !fs::exists(folder / given, absent))) {
-    const auto tidy = [](const fs::path& path) { return (path / "").lexically_normal(); };
-    for (const auto& [written, copy] : prebuilt->copies) {
-      if (tidy(written) == tidy(given)) return copy;
-    }
-  }
-  return folder / given;
-}
-
-matrix_spec load_matrix(const std::string& source, const overrides& asked) {
-  matrix_spec spec;
-  spec.asked = asked;
-  spec.folder = asked.directory.empty() ? fs::current_path() : asked.directory;
-  const node root = read_matrix(source, spec);
+void read_keys(const node& root, matrix_spec& spec) {
+  const overrides& asked = spec.asked;
   root.allow_only({"backends", "compilers", "flags", "cuda_flags", "common_flags", "baseline",
                    "exclude", "pgo", "revisions", "search", "workload", "backend", "source",
                    "cmake", "command"});
@@ -197,18 +181,54 @@ matrix_spec load_matrix(const std::string& source, const overrides& asked) {
   }
   spec.exclude = root.texts("exclude");
   spec.pgo = root.flag("pgo");
-  spec.revisions = root.texts("revisions");
+  spec.revisions = asked.revisions.empty() ? root.texts("revisions") : asked.revisions;
   if (const node* search = root.find("search")) spec.search = *search;
 
   const bool is_as_written = asked.backends.empty() && asked.compilers.empty() &&
                              asked.flags.empty() && asked.cuda_flags.empty() &&
-                             asked.variants.empty();
+                             asked.revisions.empty() && asked.variants.empty();
   spec.baseline = asked.baseline.empty() ? root.text("baseline") : asked.baseline;
   if (!asked.baseline.empty()) {
     spec.baseline_place = "--baseline";
   } else if (!spec.baseline.empty() && is_as_written) {
     spec.baseline_place = root.find("baseline")->place;
   }
+}
+
+}  // namespace
+
+fs::path overrides::locate(const fs::path& folder, const std::string& given) const {
+  std::error_code absent;
+  if (prebuilt && (prebuilt->prefers_copies || !fs::exists(folder / given, absent))) {
+    const auto tidy = [](const fs::path& path) { return (path / "").lexically_normal(); };
+    for (const auto& [written, copy] : prebuilt->copies) {
+      if (tidy(written) == tidy(given)) return copy;
+    }
+  }
+  return folder / given;
+}
+
+node matrix_spec::code_with_settings() const {
+  node table = code;
+  for (const auto& [key, value] : code_settings) {
+    node entry = node::of(value);
+    entry.place = "--set";
+    table.set(key, std::move(entry));
+  }
+  return table;
+}
+
+matrix_spec load_matrix(const std::string& source, const overrides& asked) {
+  matrix_spec spec;
+  spec.asked = asked;
+  spec.folder = asked.directory.empty() ? fs::current_path() : asked.directory;
+  read_keys(read_matrix(source, spec), spec);
+  return spec;
+}
+
+matrix_spec load_matrix(const results::run_info& run) {
+  matrix_spec spec{.name = run.name, .folder = run.matrix_folder};
+  read_keys(parse_toml(run.matrix, "the run's matrix"), spec);
   return spec;
 }
 

@@ -66,6 +66,7 @@ struct overrides {
   strings compilers;
   strings flags;
   strings cuda_flags;
+  strings revisions;
   strings inputs;
   /// `KEY=VALUE`.
   strings settings;
@@ -123,6 +124,7 @@ struct matrix_spec {
   text_map code_settings;
   std::optional<source_table> source;
 
+  node code_with_settings() const;
   bool is_lane_kernel() const { return source && source->is_lane_kernel; }
   std::string default_compiler() const {
     return asked.prebuilt ? asked.prebuilt->default_compiler : system_compiler();
@@ -131,6 +133,9 @@ struct matrix_spec {
 
 /// Reads a preset, a TOML file or a C++ source file. Throws input_error.
 matrix_spec load_matrix(const std::string& source, const overrides& asked = {});
+
+/// The matrix that a run has stored.
+matrix_spec load_matrix(const results::run_info& run);
 
 /// Every combination of the matrix's axes, less those excluded or not selected. Without flags, the
 /// axis is -O2, -O3 and -O3 -march=native; without compilers, it is the system's.

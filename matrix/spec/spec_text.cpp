@@ -34,7 +34,7 @@ std::string matrix_text(const matrix_spec& spec) {
   if (!spec.baseline_place.empty()) root.set("baseline", node::of(spec.baseline));
   if (spec.pgo) root.set("pgo", node::of("true"));
   if (!spec.search.children.empty()) root.set("search", spec.search);
-  if (!spec.kind.is_built_in()) root.set(spec.kind.table, spec.code);
+  if (!spec.kind.is_built_in()) root.set(spec.kind.table, spec.code_with_settings());
 
   node workloads{.type = node::kind::list};
   for (const workload_spec& workload : spec.workloads) {

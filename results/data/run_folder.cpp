@@ -149,7 +149,12 @@ void read_records(const fs::path& file, const std::function<void(const record&)>
 }
 
 measurements load_run(const fs::path& folder) {
-  measurements_builder builder(read_run_info(folder));
+  run_info info = read_run_info(folder);
+  for (variant_info& each : info.variants) {
+    if (!each.handover || each.handover->profile.empty()) continue;
+    each.handover->profile = fs::weakly_canonical(fs::absolute(folder) / each.handover->profile);
+  }
+  measurements_builder builder(std::move(info));
   merge_marks marks;
   bool is_complete = false;
   bool has_own_blocks = false;

@@ -30,6 +30,34 @@ struct machine_info {
   text_map details;
 };
 
+/// What a build outside flagrace needs to give a variant's code.
+struct handover {
+  /// Each is a bare name if PATH finds it, and empty if it is not installed.
+  std::string cxx;
+  std::string cc;
+  std::string ar;
+  std::string ranlib;
+  bool is_clang = false;
+  /// The common flags, the variant's own, and what its backend adds. None is for a profile.
+  strings cxx_flags;
+  strings c_flags;
+  strings link_flags;
+  /// These go after the objects.
+  strings libraries;
+  /// Whether CMake's build type gave -DNDEBUG, before the project's own options.
+  bool has_ndebug = false;
+  bool needs_lane_headers = false;
+  strings configure_args;
+  /// The folder of its profile: stored relative to the run folder, and loaded as a whole path.
+  /// Empty if it has none that another build could use.
+  std::string profile;
+  /// Whether GCC names the profile's files after the objects' paths, and not after their stems.
+  bool is_profile_by_path = false;
+  /// The shell lines that built and trained it, where the matrix has any.
+  std::string build_line;
+  std::string run_line;
+};
+
 struct variant_info {
   std::string name;
   /// Each is empty where it does not apply. `flags` is quoted as for a shell.
@@ -41,7 +69,7 @@ struct variant_info {
   bool pgo = false;
   /// A ready-made library, such as ONNX Runtime: raced, but not a way to build the user's code.
   bool is_peer = false;
-  /// What the compiler says that these flags target: `x86-64-v1` to `x86-64-v4`, or empty.
+  /// What the compiler says that its compile lines target: `x86-64-v1` to `x86-64-v4`, or empty.
   std::string isa;
   /// Whether the flags follow the building machine, as `-march=native` does.
   bool is_native = false;
@@ -53,8 +81,21 @@ struct variant_info {
   text_map env;
   /// The first release did not store this, and took every backend called `cuda` for a GPU.
   std::optional<bool> gpu;
+  /// The CPU features that it may use and that belong to no level, such as `SSE4A`. The first
+  /// release did not store these, and judged a variant by its own flags alone.
+  std::optional<strings> extensions;
+  /// The project's own flags that bear on instructions or floating point.
+  strings project_flags;
+  /// The hash that `revision` stood for.
+  std::string commit;
+  std::optional<results::handover> handover;
 
   bool is_gpu() const { return gpu.value_or(backend == "cuda"); }
+  /// What its name has in common with its twins at other revisions.
+  std::string twin_name() const {
+    const std::string suffix = " @" + revision;
+    return name.substr(0, name.size() - (name.ends_with(suffix) ? suffix.size() : 0));
+  }
 };
 
 struct layer_info {
@@ -82,8 +123,6 @@ struct workload_info {
   bool is_real_time_only = false;
 
   bool is_model() const { return kernel == "model"; }
-  /// Whether it was built with the -DNDEBUG of CMake's Release type.
-  bool is_cmake_release() const { return kernel == "cmake"; }
 };
 
 /// How verdicts are reached. Stored, so that `collate` reaches the same ones.
@@ -95,6 +134,9 @@ struct verdict_rules {
   std::string timer;
   /// Above 1, the layout and not the block is the unit of replication.
   int layouts = 1;
+  /// The gate: by what share a revision may be slower than the first.
+  std::optional<double> fail_if_slower;
+  bool fail_if_unsure = false;
 };
 
 struct run_info {
@@ -107,6 +149,9 @@ struct run_info {
   std::string working_directory;
   /// The matrix with every override applied, as the text of a matrix file.
   std::string matrix;
+  /// Where its relative paths start, and where its builds were kept.
+  std::string matrix_folder;
+  std::string cache_folder;
   /// The flags that come first on every compile line, quoted as for a shell.
   std::string common_flags;
   std::uint64_t seed = 0;

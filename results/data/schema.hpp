@@ -164,6 +164,25 @@ void describe(auto& field, is<machine_info> auto& it) {
   field("details", it.details);
 }
 
+void describe(auto& field, is<handover> auto& it) {
+  field("cxx", it.cxx);
+  field("cc", it.cc);
+  field("ar", it.ar);
+  field("ranlib", it.ranlib);
+  field("clang", it.is_clang);
+  field("cxx_flags", it.cxx_flags);
+  field("c_flags", it.c_flags);
+  field("link_flags", it.link_flags);
+  field("libraries", it.libraries);
+  field("ndebug", it.has_ndebug);
+  field("lane_headers", it.needs_lane_headers);
+  field("configure_args", it.configure_args);
+  field("profile", it.profile);
+  field("profile_by_path", it.is_profile_by_path);
+  field("build", it.build_line);
+  field("run", it.run_line);
+}
+
 void describe(auto& field, is<variant_info> auto& it) {
   field.required("name", it.name);
   field("backend", it.backend);
@@ -180,6 +199,10 @@ void describe(auto& field, is<variant_info> auto& it) {
   field("configure_args", it.configure_args);
   field("env", it.env);
   field("gpu", it.gpu);
+  field("extensions", it.extensions);
+  field("project_flags", it.project_flags);
+  field("commit", it.commit);
+  field("handover", it.handover);
 }
 
 void describe(auto& field, is<layer_info> auto& it) {
@@ -208,6 +231,8 @@ void describe(auto& field, is<verdict_rules> auto& it) {
   field("metric", it.decided_by);
   field("timer", it.timer);
   field("layouts", it.layouts);
+  field("fail_if_slower", it.fail_if_slower);
+  field("fail_if_unsure", it.fail_if_unsure);
 }
 
 void describe(auto& field, is<run_info> auto& it) {
@@ -217,6 +242,8 @@ void describe(auto& field, is<run_info> auto& it) {
   field("command_line", it.command_line);
   field("working_directory", it.working_directory);
   field("matrix", it.matrix);
+  field("matrix_folder", it.matrix_folder);
+  field("cache_folder", it.cache_folder);
   field("common_flags", it.common_flags);
   field("seed", it.seed);
   field("budget_seconds", it.budget_seconds);

@@ -107,6 +107,7 @@ comparison change_list::finish(const compare_options& options) && {
   }
   return {.threshold = threshold,
           .is_gated = options.fail_if_slower.has_value(),
+          .fails_if_unsure = options.fail_if_unsure,
           .is_paired = is_paired_,
           .changes = std::move(changes_)};
 }

@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "results/data/names.hpp"
+#include "results/decide/handover.hpp"
+#include "results/decide/limits.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::results {
@@ -60,12 +62,6 @@ struct scope {
   }
 };
 
-/// 1 to 4, or 0 for anything else.
-int isa_level(const std::string& isa) {
-  const bool is_level = isa.size() == 9 && isa.starts_with("x86-64-v");
-  return is_level && isa[8] >= '1' && isa[8] <= '4' ? isa[8] - '0' : 0;
-}
-
 constexpr std::array<const char*, 5> axis_names{"backend", "compiler", "-O level",
                                                 "instruction set", "other flags"};
 constexpr std::size_t first_flag_axis = 2;
@@ -84,23 +80,19 @@ axes axes_of(const variant_info& variant) {
           join(others, " ")};
 }
 
-bool is_allowed(const summary& results, const variant_info& variant,
-                const choice_options& options) {
-  const bool is_ever_wrong = std::any_of(
-      results.rows.begin(), results.rows.end(),
-      [&](const row& it) { return it.outcome == status::wrong && it.variant == variant.name; });
-  if (is_ever_wrong || variant.is_peer || (options.strict_fp && variant.is_fast_math)) return false;
-  if (options.max_isa.empty()) return true;
-  const bool has_unknown_target = isa_level(variant.isa) == 0 && !axes_of(variant)[3].empty();
-  return !variant.is_native && !has_unknown_target &&
-         isa_level(variant.isa) <= isa_level(options.max_isa);
+bool is_candidate(const scope& all, const variant_info& variant) {
+  const bool is_ever_wrong = std::ranges::any_of(all.results.rows, [&](const row& it) {
+    return it.outcome == status::wrong && it.variant == variant.name;
+  });
+  return !is_ever_wrong && !variant.is_peer && all.is_timed_throughout(variant.name);
 }
 
 /// Lower is safer.
 auto risk_of(const variant_info& variant, const std::string& baseline) {
   const std::size_t flag_count = split(variant.flags + ' ' + variant.cuda_flags, " ").size();
-  return std::tuple(variant.is_fast_math, variant.is_native, isa_level(variant.isa), variant.pgo,
-                    flag_count, variant.name != baseline);
+  return std::tuple(variant.is_fast_math, variant.is_native, isa_level(variant.isa),
+                    variant.extensions && !variant.extensions->empty(), variant.pgo, flag_count,
+                    variant.name != baseline);
 }
 
 std::vector<contribution> contributions(const scope& all, const variant_info& baseline,
@@ -175,7 +167,6 @@ void add_warnings(choice& made, const scope& all) {
   warn(made.variant.is_native,
        "It follows the CPU that builds it, and may not run on others; --max-isa rules that out.");
   warn(made.variant.is_fast_math, "It gives up strict floating point; --strict-fp rules that out.");
-  warn(made.variant.pgo, "It was built with a profile, which the flags alone do not give.");
   const bool is_tied_blindly = std::ranges::any_of(
       made.tied_with, [&](const std::string& it) { return !all.gain(it, made.variant.name).low; });
   warn(!made.gain.low || is_tied_blindly, "There are too few samples to tell the variants apart.");
@@ -183,12 +174,12 @@ void add_warnings(choice& made, const scope& all) {
   warn(all.results.is_partial && !all.results.is_imported, "The run is partial.");
 }
 
-std::optional<choice> choose_for(const scope& all, const choice_options& options) {
+std::optional<choice> choose_for(const scope& all, const limits& allowed) {
   if (all.rankings.empty()) return std::nullopt;
   const summary& results = all.results;
   std::vector<std::pair<double, const variant_info*>> candidates;
   for (const variant_info& variant : results.context.variants) {
-    if (!all.is_timed_throughout(variant.name) || !is_allowed(results, variant, options)) continue;
+    if (!is_candidate(all, variant) || !breach_of(allowed, variant, results).empty()) continue;
     const ratio score = all.mean([&](const ranking& where) {
       return all.find(where, variant.name)->against_leader.value_or(ratio{});
     });
@@ -208,10 +199,7 @@ std::optional<choice> choose_for(const scope& all, const choice_options& options
     return risk_of(*a.second, made.baseline) < risk_of(*b.second, made.baseline);
   });
   made.variant = *candidates[0].second;
-  strings words{results.context.common_flags, made.variant.flags};
-  for (const std::string& define : made.variant.defines) words.push_back(shell_word("-D" + define));
-  std::erase(words, "");
-  made.flags = join(words, " ");
+  made.handed = handover_of(made.variant, results);
   for (std::size_t at = 1; at < candidates.size(); ++at)
     made.tied_with.push_back(candidates[at].second->name);
 
@@ -237,11 +225,41 @@ std::optional<choice> choose_for(const scope& all, const choice_options& options
   made.max_error = worst_error(all, made.variant.name);
   made.baseline_max_error = worst_error(all, made.baseline);
   add_warnings(made, all);
-  const bool has_limits = options.strict_fp || !options.max_isa.empty();
+  const bool has_limits = allowed.is_fp_strict || allowed.isa_level > 0;
   if (has_limits && made.variant.compiler.empty() && made.variant.flags.empty()) {
     made.warnings.emplace_back("Its flags are unknown, so it may be outside the limits.");
   }
   return made;
+}
+
+std::vector<level_choice> choices_by_level(const scope& all, limits allowed) {
+  const int highest = allowed.isa_level;
+  std::vector<level_choice> levels;
+  for (const int level : {1, 2, 3, 4, 0}) {
+    if (highest > 0 && (level == 0 || level > highest)) break;
+    allowed.isa_level = level;
+    const std::optional<choice> made = choose_for(all, allowed);
+    if (!made || made->variant.isa.empty()) continue;
+    if (!levels.empty() && levels.back().variant == made->variant.name) continue;
+    level_choice next{level > 0 ? fmt::format("x86-64-v{}", level) : "this CPU", made->variant.name,
+                      made->gain};
+    if (!levels.empty()) next.step = all.gain(levels.back().variant, next.variant);
+    levels.push_back(std::move(next));
+  }
+  if (levels.size() == 1) levels.clear();
+  return levels;
+}
+
+[[noreturn]] void refuse_to_choose(const scope& all, const limits& allowed) {
+  for (const variant_info& variant : all.results.context.variants) {
+    if (all.rankings.empty() || !is_candidate(all, variant)) continue;
+    throw error(
+        fmt::format("no variant within those limits is ok and timed on every workload: \"{}\" {}",
+                    variant.name, breach_of(allowed, variant, all.results)),
+        "relax the limits, or race flags that meet them");
+  }
+  throw error("no variant is ok and timed on every workload",
+              "see why with `flagrace collate`; --weight NAME=0 leaves a workload out");
 }
 
 /// By workload. A weight given by name overrides one given by a glob.
@@ -272,7 +290,7 @@ std::map<std::string, double> weights_of(const summary& results, const choice_op
 recommendation choose(const summary& results, const choice_options& options) {
   if (!options.max_isa.empty() && isa_level(options.max_isa) == 0) {
     throw input_error(fmt::format("unknown instruction set level \"{}\"", options.max_isa),
-                      "use one of: x86-64-v1, x86-64-v2, x86-64-v3, x86-64-v4");
+                      "use one of: x86-64, x86-64-v2, x86-64-v3, x86-64-v4");
   }
   const std::map<std::string, double> weights = weights_of(results, options);
   scope everything{results};
@@ -289,37 +307,19 @@ recommendation choose(const summary& results, const choice_options& options) {
     if (!contains(machines, where.machine)) machines.push_back(where.machine);
   }
 
-  recommendation advice{choose_for(everything, options)};
-  for (const workload_info& workload : results.context.workloads) {
-    advice.keeps_ndebug = advice.keeps_ndebug || workload.is_cmake_release();
-  }
+  const limits allowed{isa_level(options.max_isa), options.strict_fp};
+  recommendation advice{.overall = choose_for(everything, allowed),
+                        .by_level = choices_by_level(everything, allowed)};
   if (advice.overall && !untimed.empty()) {
     advice.overall->warnings.push_back("Nothing was timed for " + join(untimed, ", ") + '.');
   }
   for (const std::string& machine : machines.size() > 1 ? machines : strings()) {
     scope one{results, machine, everything.rankings};
     std::erase_if(one.rankings, [&](const auto& it) { return it.where->machine != machine; });
-    if (auto made = choose_for(one, options)) advice.by_machine.push_back(std::move(*made));
+    if (auto made = choose_for(one, allowed)) advice.by_machine.push_back(std::move(*made));
   }
-  if (!advice.overall && advice.by_machine.empty()) {
-    const bool is_limited = options.strict_fp || !options.max_isa.empty();
-    throw error(fmt::format("no variant {}is ok and timed on every workload",
-                            is_limited ? "within those limits " : ""),
-                is_limited
-                    ? "relax the limits, or race flags that meet them"
-                    : "see why with `flagrace collate`; --weight NAME=0 leaves a workload out");
-  }
+  if (!advice.overall && advice.by_machine.empty()) refuse_to_choose(everything, allowed);
   return advice;
-}
-
-decided_summary decide(summary results) {
-  decided_summary decided{std::move(results)};
-  try {
-    if (decided.context.variants.size() > 1) decided.advice = choose(decided);
-  } catch (const error& refusal) {
-    decided.refusal = refusal.what();
-  }
-  return decided;
 }
 
 }  // namespace flagrace::results

@@ -14,7 +14,7 @@ namespace flagrace::results {
 struct choice_options {
   /// By workload name or glob. Others weigh 1, and 0 leaves a workload out.
   std::map<std::string, double> weights;
-  /// `x86-64-v1` to `x86-64-v4`; rules out higher levels and `-march=native`. Empty: no limit.
+  /// A level such as `x86-64-v3`. Empty: no limit.
   std::string max_isa;
   bool strict_fp = false;
 };
@@ -34,8 +34,7 @@ struct choice {
   /// Empty if it is for all machines.
   std::string machine;
   variant_info variant;
-  /// The common flags, its own and its definitions, quoted as for a shell.
-  std::string flags;
+  handover handed;
   std::string baseline;
   /// The weighted geometric mean of the speedups.
   ratio gain;
@@ -53,25 +52,27 @@ struct choice {
   strings warnings;
 };
 
+/// The choice for the CPUs of one instruction level.
+struct level_choice {
+  /// `x86-64-v1` to `x86-64-v4`, or `this CPU` for anything that was raced.
+  std::string level;
+  std::string variant;
+  ratio gain;
+  /// Over the choice for the level below; empty for the lowest.
+  std::optional<ratio> step;
+};
+
 struct recommendation {
   /// The best single choice. Empty if no variant is `ok` on every machine.
   std::optional<choice> overall;
   /// One for each machine, if there are several.
   std::vector<choice> by_machine;
-  /// A `[cmake]` project is raced with Release's -DNDEBUG, so its preset keeps that.
-  bool keeps_ndebug = false;
+  /// Each level at which the choice changes, lowest first. Empty if one choice suits them all.
+  std::vector<level_choice> by_level;
 };
 
 /// Candidates are `ok` and timed on every workload, within the options' limits, and not peers.
 /// Throws input_error for a bad option, and `error` if there is no candidate.
 recommendation choose(const summary& results, const choice_options& options = {});
-
-/// All that a report shows.
-struct decided_summary : summary {
-  recommendation advice;
-  /// Why there is no advice, if there was a choice to make.
-  std::string refusal;
-};
-decided_summary decide(summary results);
 
 }  // namespace flagrace::results

@@ -50,6 +50,7 @@ struct comparison {
   double threshold = 0.01;
   /// Whether the caller acts on `gate`, which printers then spell out.
   bool is_gated = false;
+  bool fails_if_unsure = false;
   bool is_paired = false;
   std::vector<change> changes;
   strings warnings;
@@ -59,6 +60,7 @@ struct compare_options {
   /// `--fail-if-slower`. Without it, the threshold is the margin.
   std::optional<double> fail_if_slower;
   summary_options selection;
+  bool fail_if_unsure = false;
 };
 
 /// Two separate runs or files, with unpaired intervals. Rows match by workload, timer and variant;
@@ -70,8 +72,12 @@ comparison compare_runs(const measurements& old_data, const measurements& new_da
 /// two share. Throws input_error if there are not two revisions.
 comparison compare_revisions(const measurements& data, const compare_options& options = {});
 
+enum class gate_outcome { passed, failed, undecided };
+
 struct gate_result {
-  /// 0: passed. 1: a row is slower, broken or vanished. 2: it cannot be decided.
+  /// `failed` if a row is slower, broken or vanished. `passed` only if none may be slower.
+  gate_outcome outcome = gate_outcome::passed;
+  /// 1 if it failed. If it is undecided: 2 for want of samples, and otherwise 0, or 1 if asked.
   int exit_status = 0;
   /// One sentence that says why.
   std::string reason;
@@ -81,5 +87,8 @@ struct gate_result {
 
 /// A comparison that is not gated never gives 1, and gives 2 only if nothing is comparable.
 gate_result gate(const comparison& changes);
+
+/// The workloads with a row whose interval lies on both sides of the threshold.
+strings unsettled_workloads(const comparison& changes);
 
 }  // namespace flagrace::results

@@ -14,7 +14,8 @@ gate_result gate(const comparison& changes) {
                      count(change_kind::faster) + count(change_kind::unsure) +
                      count(change_kind::same);
   if (timed + count(change_kind::broken) == 0) {
-    return {2, "Nothing is comparable: no row that was ok on the old side has a match."};
+    return {gate_outcome::undecided, 2,
+            "Nothing is comparable: no row that was ok on the old side has a match."};
   }
 
   strings parts;
@@ -27,18 +28,42 @@ gate_result gate(const comparison& changes) {
   mention(change_kind::broken, "stopped being ok");
   mention(change_kind::vanished, "vanished");
   const bool has_regressed = !parts.empty();
-  const bool is_undecided = count(change_kind::too_few_samples) > 0;
-  if (!has_regressed && !is_undecided)
-    parts.push_back("No slowdown beyond " + limit + " was found");
-  mention(change_kind::too_few_samples, "had too few samples to decide");
-  mention(change_kind::faster, "got faster");
-
-  const int exit_status = !changes.is_gated ? 0 : has_regressed ? 1 : is_undecided ? 2 : 0;
+  const bool lacks_samples = count(change_kind::too_few_samples) > 0;
   const auto doubtful = std::ranges::count_if(changes.changes, [&](const change& it) {
     return it.kind == change_kind::unsure && it.slowdown &&
            it.slowdown->high > 1 + changes.threshold;
   });
-  return {exit_status, join(parts, "; ") + ".", static_cast<std::size_t>(doubtful)};
+  const bool is_in_doubt = changes.is_gated && doubtful > 0;
+  if (is_in_doubt) {
+    parts.push_back(fmt::format("{} {} may or may not be slower by more than {}", doubtful,
+                                doubtful == 1 ? "row" : "rows", limit));
+  }
+  if (parts.empty() && !lacks_samples)
+    parts.push_back("No slowdown beyond " + limit + " was found");
+  mention(change_kind::too_few_samples, "had too few samples to decide");
+  mention(change_kind::faster, "got faster");
+
+  gate_result result{.reason = join(parts, "; ") + ".",
+                     .doubtful_rows = static_cast<std::size_t>(doubtful)};
+  if (has_regressed) {
+    result.outcome = gate_outcome::failed;
+    result.exit_status = 1;
+  } else if (lacks_samples || is_in_doubt) {
+    result.outcome = gate_outcome::undecided;
+    result.exit_status = lacks_samples ? 2 : changes.fails_if_unsure ? 1 : 0;
+  }
+  if (!changes.is_gated) result.exit_status = 0;
+  return result;
+}
+
+strings unsettled_workloads(const comparison& changes) {
+  const double limit = 1 + changes.threshold;
+  strings names;
+  for (const change& it : changes.changes) {
+    if (!it.slowdown || it.slowdown->low > limit) continue;
+    if (!it.slowdown->high || it.slowdown->high > limit) names.push_back(it.workload);
+  }
+  return names;
 }
 
 }  // namespace flagrace::results

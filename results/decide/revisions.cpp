@@ -7,27 +7,23 @@
 #include "support/error.hpp"
 
 namespace flagrace::results {
-namespace {
-
-/// What a variant's name has in common with its twins at other revisions.
-std::string without_revision(const variant_info& variant) {
-  const std::string suffix = " @" + variant.revision;
-  const std::size_t cut = variant.name.ends_with(suffix) ? suffix.size() : 0;
-  return variant.name.substr(0, variant.name.size() - cut);
-}
-
-}  // namespace
-
 comparison compare_revisions(const measurements& data, const compare_options& options) {
   strings revisions;
+  strings titles;
   std::map<std::string, std::string> first_of;
   for (const variant_info& variant : data.info.variants) {
-    if (!contains(revisions, variant.revision)) revisions.push_back(variant.revision);
-    if (variant.revision == revisions[0]) first_of[without_revision(variant)] = variant.name;
+    if (!contains(revisions, variant.revision)) {
+      revisions.push_back(variant.revision);
+      titles.push_back(variant.revision.empty() ? "the working tree" : variant.revision);
+      if (!variant.commit.empty() && !variant.commit.starts_with(variant.revision)) {
+        titles.back() += " (" + variant.commit.substr(0, 12) + ')';
+      }
+    }
+    if (variant.revision == revisions[0]) first_of[variant.twin_name()] = variant.name;
   }
   if (revisions.size() < 2) {
     throw input_error("there are no revisions to compare",
-                      R"(add revisions = ["main", "HEAD"] to the matrix, or compare two runs with )"
+                      R"(add --revision main --revision HEAD, or compare two runs with )"
                       "`flagrace compare OLD NEW`");
   }
 
@@ -36,7 +32,7 @@ comparison compare_revisions(const measurements& data, const compare_options& op
   for (const ranking& where : run.results.rankings) {
     for (const variant_info& variant : run.results.context.variants) {
       if (variant.revision == revisions[0]) continue;
-      const row* was = run.results.find(where, where.timer, first_of[without_revision(variant)]);
+      const row* was = run.results.find(where, where.timer, first_of[variant.twin_name()]);
       const row* is = run.results.find(where, where.timer, variant.name);
       if (was != nullptr && is != nullptr) {
         changes.add_match(where, *was, where, *is);
@@ -49,9 +45,8 @@ comparison compare_revisions(const measurements& data, const compare_options& op
     }
   }
   comparison whole = std::move(changes).finish(options);
-  std::replace(revisions.begin(), revisions.end(), std::string(), std::string("the working tree"));
-  whole.old_name = revisions[0];
-  whole.new_name = join({revisions.begin() + 1, revisions.end()}, ", ");
+  whole.old_name = titles[0];
+  whole.new_name = join({titles.begin() + 1, titles.end()}, ", ");
   if (data.is_partial) whole.warnings.emplace_back("The run did not finish.");
   return whole;
 }

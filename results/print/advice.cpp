@@ -1,13 +1,16 @@
-// A recommendation as text, as flags and as a CMake preset.
+// A recommendation as text, as flags, as a CMake preset and as an export's README.
 
 #include <fmt/core.h>
 
 #include "results/data/encode.hpp"
 #include "results/print/document/document.hpp"
 #include "results/print/document/numbers.hpp"
+#include "results/print/document/report.hpp"
+#include "results/print/handover/cmake.hpp"
 #include "results/print/printers.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -38,7 +41,7 @@ void add_choice(document& to, const choice& made) {
     if (!text.empty()) list.lines.emplace_back(label, text);
   };
   add("ship", made.variant.name);
-  add("flags", made.flags);
+  add("flags", quote_words(made.handed.cxx_flags));
   add("cuda flags", made.variant.cuda_flags);
   add("configure", join(made.variant.configure_args, " "));
   if (made.variant.name == made.baseline) {
@@ -68,67 +71,29 @@ void add_choice(document& to, const choice& made) {
   add_table(to, std::move(parts));
 }
 
-/// A JSON string in which CMake expands no macro.
-std::string preset_string(std::string_view text) {
-  std::string literal;
-  for (const char letter : text) literal += letter == '$' ? "${dollar}" : std::string(1, letter);
-  return json_string(literal);
+void add_levels(document& to, const std::vector<level_choice>& levels) {
+  table content{"What each instruction level is worth",
+                {{"for", "", true},
+                 {"ship", "", true},
+                 {"gain", "", true},
+                 {"over the level below", "", true}}};
+  for (const level_choice& it : levels) {
+    content.rows.push_back(
+        {it.level, it.variant, gain_text(it.gain), it.step ? gain_text(*it.step) : ""});
+  }
+  add_table(to, std::move(content));
 }
 
-std::string preset_object(const text_map& entries) {
-  strings lines;
-  for (const auto& entry : entries) {
-    lines.push_back(
-        fmt::format("\n        {}: {}", json_string(entry.first), preset_string(entry.second)));
-  }
-  return lines.empty() ? "{}" : '{' + join(lines, ",") + "\n      }";
+/// Flags that are not exported name the installed headers, and the profile in the run folder.
+places places_as_they_are(const choice& made, const fs::path& headers) {
+  return {headers, made.handed.profile};
 }
 
-/// Moves each `-DNAME[:TYPE]=VALUE` into `cache`, and returns the other arguments.
-strings take_definitions(const strings& arguments, text_map& cache) {
-  strings others;
-  for (std::size_t at = 0; at < arguments.size(); ++at) {
-    std::string word = arguments[at];
-    if (word == "-D" && at + 1 < arguments.size()) word += arguments[++at];
-    const std::size_t equals = word.find('=');
-    if (word.starts_with("-D") && equals != std::string::npos) {
-      cache[word.substr(2, word.find_first_of(":=") - 2)] = word.substr(equals + 1);
-    } else {
-      others.push_back(word);
-    }
-  }
-  return others;
-}
-
-std::string configure_preset(const std::string& name, const choice& made, bool keeps_ndebug) {
-  const variant_info& variant = made.variant;
-  text_map cache;
-  const strings others = take_definitions(variant.configure_args, cache);
-  if (!variant.compiler.empty()) cache["CMAKE_CXX_COMPILER"] = variant.compiler;
-  // A build type's flags come last, after any that the project adds to CMAKE_CXX_FLAGS. With ours
-  // in place of Release's own, nothing appends an -O3, and projects that default to Release are
-  // content.
-  cache["CMAKE_BUILD_TYPE"] = "Release";
-  for (const std::string language : {"C", "CXX"}) {
-    cache.try_emplace("CMAKE_" + language + "_FLAGS", "");
-    cache["CMAKE_" + language + "_FLAGS_RELEASE"] =
-        trim((keeps_ndebug ? "-DNDEBUG " : "") + made.flags);
-  }
-  if (!variant.cuda_flags.empty()) cache["CMAKE_CUDA_FLAGS_RELEASE"] = variant.cuda_flags;
-  std::string description = fmt::format("{} over {}", gain_text(made.gain), made.baseline);
-  if (!others.empty()) description += "; also pass " + join(others, " ") + " to cmake";
-  return fmt::format(R"(
-    {{
-      "name": {0},
-      "displayName": {1},
-      "description": {2},
-      "binaryDir": "${{sourceDir}}/build/${{presetName}}",
-      "warnings": {{"unusedCli": false}},
-      "cacheVariables": {3},
-      "environment": {4}
-    }})",
-                     json_string(name), json_string(variant.name), json_string(description),
-                     preset_object(cache), preset_object(variant.env));
+std::string code_block(const strings& lines) {
+  // A line of the user's may hold a fence of its own.
+  std::string fence = "```";
+  while (contains(join(lines, "\n"), fence)) fence += '`';
+  return fmt::format("{0}sh\n{1}\n{0}\n", fence, join(lines, "\n"));
 }
 
 }  // namespace
@@ -142,33 +107,91 @@ std::string emit_text(const recommendation& advice) {
   if (!advice.by_machine.empty()) content.emplace_back(heading{"One choice for all machines"});
   if (advice.overall) {
     add_choice(content, *advice.overall);
+    add_levels(content, advice.by_level);
   } else {
     content.emplace_back(paragraph{"None: no variant is ok on all of them."});
   }
   return as_console(content);
 }
 
-std::string emit_flags(const recommendation& advice) {
+std::string emit_flags(const recommendation& advice, const fs::path& headers) {
   if (!advice.overall) {
     throw error("no one variant is ok on every machine",
                 "--emit text or cmake-preset gives a choice for each machine");
   }
-  return printable(advice.overall->flags) + '\n';
+  const choice& made = *advice.overall;
+  places where = places_as_they_are(made, headers);
+  if (made.handed.is_profile_by_path) where.profile.clear();
+  return printable(quote_words(with_ndebug(flags_of(made, where), made).cxx)) + '\n';
 }
 
-std::string emit_reminders(const recommendation& advice) {
+std::string emit_reminders(const recommendation& advice, bool is_preset) {
   if (!advice.overall) return {};
-  std::string out = "chosen: " + printable(advice.overall->variant.name) + '\n';
-  for (const std::string& text : advice.overall->warnings)
-    out += "warning: " + printable(text) + '\n';
+  const choice& made = *advice.overall;
+  const handover& handed = made.handed;
+  std::string out = "chosen: " + printable(made.variant.name) + '\n';
+  const auto add = [&](const char* label, bool applies, const std::string& text) {
+    if (applies) out += fmt::format("{}: {}\n", label, printable(text));
+  };
+  const auto lacks = [&](bool applies, const std::string& text) {
+    add("not included", applies, text);
+  };
+  const bool has_profile = !handed.profile.empty() && (is_preset || !handed.is_profile_by_path);
+  if (is_preset) {
+    lacks(!other_configure_args(made).empty(),
+          "the arguments " + quote_words(other_configure_args(made)));
+    add("note", true,
+        "A target's own options come after a preset's flags. --export puts the flags last.");
+  } else {
+    lacks(!handed.cxx.empty(), fmt::format("the compilers, {} and {}", handed.cxx,
+                                           handed.cc.empty() ? "its C compiler" : handed.cc));
+    lacks(!handed.libraries.empty(), "the libraries " + quote_words(handed.libraries));
+    lacks(!handed.configure_args.empty(),
+          "the configure arguments " + quote_words(handed.configure_args));
+    lacks(!handed.profile.empty() && !has_profile, "the profile; --export DIR carries it");
+  }
+  add("note", has_profile,
+      "The flags name the profile in the run folder. --export DIR carries a copy.");
+  for (const std::string& text : gaps_of(made)) add("note", true, text);
+  for (const std::string& text : made.warnings) add("warning", true, text);
   return out;
 }
 
-std::string emit_cmake_preset(const recommendation& advice) {
+std::string emit_readme(const choice& made, const summary& results, const std::string& proof) {
+  document evidence;
+  add_choice(evidence, made);
+  evidence.emplace_back(paragraph{proof});
+  for (const std::string& text : gaps_of(made)) evidence.emplace_back(paragraph{text});
+  add_context(evidence, results);
+  const strings others = other_configure_args(made);
+  std::string text =
+      "# The build that flagrace chose\n\nThis folder can be moved and committed. With its path in "
+      "`$FLAGS`, use one of these:\n\n" +
+      code_block(
+          {R"(. "$FLAGS/env.sh" && make CFLAGS="$CFLAGS" CXXFLAGS="$CXXFLAGS"   # or any other build line)",
+           R"(make -f Makefile -f "$FLAGS/flagrace.mk"                          # or include it there)",
+           R"(cmake -C "$FLAGS/flagrace.cmake" -S . -B build)" +
+               (others.empty() ? "" : ' ' + quote_words(others)),
+           R"(meson setup build --native-file "$FLAGS/meson.ini")"}) +
+      "\n## The evidence\n\n" + as_markdown(evidence);
+  if (!made.variant.pgo) return text;
+  const handover& handed = made.handed;
+  return text +
+         "\n## Training the profile afresh\n\nA profile goes stale, without a warning, when the "
+         "sources or the compiler "
+         "change. In a clean copy of the\nproject, give `train.sh` a line that builds and one that "
+         "runs typical work. "
+         "Then build again from clean.\n\n" +
+         code_block({R"(sh "$FLAGS/train.sh" )" +
+                     quote_words({handed.build_line.empty() ? "make" : handed.build_line,
+                                  handed.run_line.empty() ? "./your-program" : handed.run_line})});
+}
+
+std::string emit_cmake_preset(const recommendation& advice, const fs::path& headers) {
   strings configures;
   strings builds;
   const auto add = [&](const std::string& name, const choice& made) {
-    configures.push_back(configure_preset(name, made, advice.keeps_ndebug));
+    configures.push_back(print_configure_preset(name, made, places_as_they_are(made, headers)));
     builds.push_back(fmt::format(R"(
     {{"name": {0}, "configurePreset": {0}, "configuration": "Release"}})",
                                  json_string(name)));

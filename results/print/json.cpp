@@ -86,6 +86,7 @@ json row_of(const summary& results, const row& it) {
   out["flags"] = variant.compiler.empty() ? value_of(variant.flags) : json(variant.flags);
   out["cuda_flags"] = value_of(variant.cuda_flags);
   out["revision"] = value_of(variant.revision);
+  out["commit"] = value_of(variant.commit);
   out["machine"] = value_of(it.machine);
   out["params"] = workload.params;
   out["status"] = value_of(name_of(it.outcome));

@@ -15,6 +15,14 @@ strings header_names(std::string_view text) {
   return split(line, ",");
 }
 
+/// A format for people, followed by the gate of a run that has one.
+auto with_gate(decltype(&print_console) print_tables, decltype(&print_comparison_text) print_gate) {
+  return [=](const decided_summary& results) {
+    const std::string tables = print_tables(results);
+    return results.changes ? tables + '\n' + print_gate(*results.changes, results.gate) : tables;
+  };
+}
+
 }  // namespace
 
 std::string print_console(const summary& results) { return as_console(report(results)); }
@@ -22,14 +30,16 @@ std::string print_markdown(const summary& results) { return as_markdown(report(r
 
 const std::vector<printer>& printers() {
   static const std::vector<printer> all{
-      {"console", print_console},
-      {"md", print_markdown},
+      {"console", with_gate(print_console, print_comparison_text)},
+      {"md", with_gate(print_markdown, print_comparison_markdown)},
       {"csv", print_csv, true},
       {"json", print_json},
       {"html", print_html},
       {"txt", print_txt},
       {"phases-csv", print_phases_csv, true},
       {"frames-csv", print_frames_csv},
+      {"bencher", print_bencher},
+      {"github-action-benchmark", print_github_action_benchmark},
   };
   return all;
 }

@@ -39,6 +39,8 @@ std::string print_txt(const summary& results);
 std::string print_phases_csv(const summary& results);
 /// Shows one variant on one workload and machine: select them, unless only one has frames.
 std::string print_frames_csv(const summary& results);
+std::string print_bencher(const summary& results);
+std::string print_github_action_benchmark(const summary& results);
 
 /// What `flagrace check` prints: status, reason, error and findings, and no times.
 std::string print_check(const summary& results);
@@ -47,11 +49,14 @@ std::string print_comparison_text(const comparison& changes, const gate_result& 
 std::string print_comparison_markdown(const comparison& changes, const gate_result& result);
 
 std::string emit_text(const recommendation& advice);
-/// The flags of the overall choice, on one line. Throws `error` if there is none.
-std::string emit_flags(const recommendation& advice);
+/// The C++ flags of the overall choice, on one line. `headers` is the folder that holds
+/// `flagrace/`. Throws `error` if there is no such choice.
+std::string emit_flags(const recommendation& advice, const fs::path& headers);
 /// A CMakeUserPresets.json with the preset `flagrace`, and `flagrace-<machine>` for each machine.
-std::string emit_cmake_preset(const recommendation& advice);
-/// What flags or a preset leave unsaid, for standard error: the variant's name and the warnings.
-std::string emit_reminders(const recommendation& advice);
+std::string emit_cmake_preset(const recommendation& advice, const fs::path& headers);
+/// What flags or a preset leave unsaid, for standard error.
+std::string emit_reminders(const recommendation& advice, bool is_preset);
+/// `proof` is a sentence about the build that was made through the export.
+std::string emit_readme(const choice& made, const summary& results, const std::string& proof);
 
 }  // namespace flagrace::results

@@ -1,8 +1,11 @@
 #include "results/stats/deciding.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "results/data/names.hpp"
+#include "support/error.hpp"
 
 namespace flagrace::results {
 
@@ -18,6 +21,13 @@ std::string deciding_timer(const workload_info& workload, const verdict_rules& r
 
 metric deciding_metric(const workload_info& workload, const verdict_rules& rules) {
   return workload.is_real_time_only ? metric::real : rules.decided_by;
+}
+
+void refuse_missing_time(const std::string& timer, metric which) {
+  throw input_error(
+      fmt::format("the timer \"{}\" has no {} time, so it cannot decide by that", timer,
+                  name_of(which)),
+      fmt::format("--metric {}, or another --timer", which == metric::real ? "cpu" : "real"));
 }
 
 double ranked_time(const timing& sample, metric which) {

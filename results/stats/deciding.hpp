@@ -15,6 +15,9 @@ std::string deciding_timer(const workload_info& workload, const verdict_rules& r
 
 metric deciding_metric(const workload_info& workload, const verdict_rules& rules);
 
+/// Throws the input_error for a timer that is to decide by a time that it lacks.
+[[noreturn]] void refuse_missing_time(const std::string& timer, metric which);
+
 /// What a sample is ranked by. Under `gpu`, a variant without a GPU is ranked by its real time.
 double ranked_time(const timing& sample, metric which);
 

@@ -63,8 +63,9 @@ void stopping_rule::pass_checkpoint() {
   if (group.empty()) return;
   const std::size_t base = baseline_position();
   const double margin = rules_.margin;
-  has_seen_gain_ = !winner().empty();
   is_decided_ = true;
+  if (rules_.fail_if_slower) return;
+  has_seen_gain_ = !winner().empty();
   for (const std::size_t at : everyone()) {
     entrant& it = entrants_[at];
     if (!it.is_active) continue;
@@ -107,6 +108,7 @@ void stopping_rule::add_block(const std::vector<sample_record>& samples) {
     present.insert(at);
   }
   ++blocks_;
+  if (rules_.fail_if_slower) go_on();
   if (!present.contains(baseline_position())) return;
   for (const std::size_t at : present) ++entrants_[at].blocks;
   if (fewest_blocks() < next_checkpoint_) return;
@@ -150,8 +152,12 @@ strings stopping_rule::next_entrants(std::size_t most, std::mt19937_64& random) 
     const bool is_due = it.is_active && (do_all_fit || it.blocks == fewest);
     if (is_due && it.name != names[0]) names.push_back(it.name);
   }
-  std::shuffle(names.begin() + 1, names.end(), random);
-  names.resize(std::min(names.size(), most));
+  if (!rules_.fail_if_slower) std::shuffle(names.begin() + 1, names.end(), random);
+  if (names.size() <= most) return names;
+  // In matrix order, the revisions of a variant are neighbours.
+  const auto twin_name = [&](std::size_t at) { return names[at].substr(0, names[at].rfind(" @")); };
+  while (rules_.fail_if_slower && most > 2 && twin_name(most - 1) == twin_name(most)) --most;
+  names.resize(most);
   return names;
 }
 

@@ -29,12 +29,17 @@ class stopping_rule {
   /// The variant failed. If it was the baseline or the leader, those who had stopped race again.
   void withdraw(const std::string& variant);
 
+  /// Under a gate nobody stops early, and the race counts as decided at every checkpoint, so that
+  /// the gate can be asked. This takes it on to the next one.
+  void go_on() { is_decided_ = false; }
+
   /// Empty once every variant is withdrawn.
   std::string baseline() const;
   /// Who still needs timing, in matrix order. The baseline always does.
   strings active() const;
   /// Who is in the next block: the baseline first, then up to `most` in all of the active variants.
   /// None gets ahead of the others, so all reach a checkpoint with the same number of blocks.
+  /// Under a gate, a variant's revisions stay together.
   strings next_entrants(std::size_t most, std::mt19937_64& random) const;
   /// Whether more blocks would not change the answer.
   bool is_decided() const { return is_decided_ || entrants_.empty(); }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "results/data/names.hpp"
+#include "results/stats/deciding.hpp"
 #include "results/summary/ranking.hpp"
 #include "support/error.hpp"
 
@@ -98,6 +99,12 @@ void override_rules(const measurements& data, const summary_options& options, ru
                         "--metric real");
     }
   }
+  const bool is_asked = options.decided_by || !options.timer.empty();
+  if (!is_asked || rules.timer.empty() || rules.decided_by == metric::gpu) return;
+  const bool can_decide = std::ranges::any_of(data.measured, [&](const auto& entry) {
+    return entry.first.timer == rules.timer && spread_of(entry.second, rules.decided_by).times;
+  });
+  if (!can_decide) refuse_missing_time(rules.timer, rules.decided_by);
 }
 
 std::vector<build_cost> build_costs(const measurements& data, const run_info& context) {

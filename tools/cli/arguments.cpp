@@ -44,6 +44,8 @@ void matrix_arguments::add_to(CLI::App& app, bool is_required) {
       ->type_name("\"FLAGS\"");
   app.add_option("--cuda-flags", asked.cuda_flags, "One whole set of nvcc flags; repeatable")
       ->type_name("\"FLAGS\"");
+  app.add_option("--revision", asked.revisions, "A git revision of your code to race; repeatable")
+      ->type_name("REVISION");
   app.add_option("--input", asked.inputs,
                  "Events or a model, in place of the workloads; repeatable")
       ->type_name("PATH");
@@ -144,11 +146,11 @@ matrix::run_options race_arguments::run_options(const strings& command_line) con
   return options;
 }
 
-void race_arguments::publish(const results::summary& tables, const fs::path& folder) const {
-  const std::string console = results::print_console(tables);
+void race_arguments::publish(const results::decided_summary& decided,
+                             const fs::path& folder) const {
+  const std::string console = results::printer_named("console").print(decided);
   print_results(console);
   write_file(folder / "console.txt", console);
-  const results::decided_summary decided = results::decide(tables);
   text_map texts;
   for (const auto& [name, file] : files) {
     write_file(folder / ("report." + name),
@@ -184,6 +186,11 @@ void race_arguments::recall(command& resumed, const strings& command_line,
   options.budget_seconds.reset();
   if (between) between();
   parse(entry, resumed, command_line);
+}
+
+void require_limit_for_doubt(std::optional<double> fail_if_slower, bool fail_if_unsure) {
+  if (fail_if_slower || !fail_if_unsure) return;
+  throw input_error("--fail-if-unsure needs a limit to be unsure of", "add --fail-if-slower 3%");
 }
 
 bool has_fault(const results::summary& tables) {

@@ -3,7 +3,7 @@
 // Groups of options that several commands share.
 
 #include "matrix/race/run.hpp"
-#include "results/summary/summary.hpp"
+#include "results/decide/decided.hpp"
 #include "support/quantity.hpp"
 #include "tools/cli/command.hpp"
 
@@ -78,8 +78,11 @@ struct race_arguments {
   flagrace::matrix::run_options run_options(const strings& command_line) const;
   /// Prints the console table, and writes the run folder's tables and the files that were asked
   /// for.
-  void publish(const results::summary& tables, const fs::path& folder) const;
+  void publish(const results::decided_summary& decided, const fs::path& folder) const;
 };
+
+/// Throws input_error for `--fail-if-unsure` without `--fail-if-slower`.
+void require_limit_for_doubt(std::optional<double> fail_if_slower, bool fail_if_unsure);
 
 /// Whether any variant is `wrong` or `failed`, and whether any is `ok`.
 bool has_fault(const results::summary& tables);

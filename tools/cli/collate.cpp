@@ -26,7 +26,7 @@ class collate_command : public command {
     if (append_ && file_.empty()) throw input_error("--append needs a file", "add -o FILE");
     const results::printer& format = results::printer_named(format_name());
     const results::decided_summary tables =
-        results::decide(results::summarize(results::load_results(paths_, {file_}), selection_));
+        results::decide(results::load_results(paths_, {file_}), selection_);
     if (append_) {
       results::append_to_file(format, tables, file_);
     } else if (file_.empty()) {

@@ -17,6 +17,8 @@ class compare_command : public command {
     add_read(app, "--fail-if-slower", options_.fail_if_slower, parse_share,
              "Exit with 1 on a slowdown beyond this, and with 2 if that cannot be decided")
         ->type_name("PERCENT");
+    app.add_flag("--fail-if-unsure", options_.fail_if_unsure,
+                 "Also exit with 1 if noise could hide such a slowdown");
     allow_only(
         {"console", "md"},
         app.add_option("--format", format_, "By default console, or md if -o's extension says so"));
@@ -28,6 +30,7 @@ class compare_command : public command {
   }
 
   int run(const strings& /*command_line*/) override {
+    require_limit_for_doubt(options_.fail_if_slower, options_.fail_if_unsure);
     const strings outputs{file_, markdown_file_};
     const results::measurements old_data = results::load_results({old_}, outputs);
     results::comparison changes =

@@ -32,7 +32,7 @@ class profile_command : public command {
     const results::summary raced = results::summarize(results::load_run(current.folder()));
     const std::string text = tools::profile_run(current, raced, options.build, recording_, report);
     report.say("stored in " + current.folder().string());
-    race_.publish(results::summarize(results::load_run(current.folder())), current.folder());
+    race_.publish(results::decide(results::load_run(current.folder())), current.folder());
     print_results('\n' + text);
     return exit_done;
   }

@@ -18,9 +18,11 @@ class run_command : public command {
   void add_options(CLI::App& app) override {
     race_.add_to(app, false);
     app.add_flag("--strict", strict_, "Exit with 1 if any variant is wrong or failed");
-    add_read(app, "--fail-if-slower", gating_.fail_if_slower, parse_share,
+    add_read(app, "--fail-if-slower", gate().fail_if_slower, parse_share,
              "Exit with 1 if a revision is slower than the first by more than this")
         ->type_name("PERCENT");
+    app.add_flag("--fail-if-unsure", gate().fail_if_unsure,
+                 "Also exit with 1 if the budget ends before that is decided");
     app.add_option("--slurm", cluster_.requests,
                    "Run on a cluster, with these sbatch options; once for each node type")
         ->type_name("\"OPTIONS\"");
@@ -76,7 +78,7 @@ class run_command : public command {
  private:
   void publish_so_far(const fs::path& folder) const {
     const results::measurements data = results::load_run(folder);
-    if (!data.blocks.empty()) race_.publish(results::summarize(data), folder);
+    if (!data.blocks.empty()) race_.publish(results::decide(data), folder);
   }
 
   /// Calls `measure`, and then reports what the folder holds. Returns the exit status.
@@ -96,16 +98,13 @@ class run_command : public command {
       throw error(problem.what(), fmt::format("{}{}nothing stored is lost: {}", problem.remedy(),
                                               problem.remedy().empty() ? "" : "; ", resume));
     }
-    const results::measurements data = results::load_run(folder);
-    const results::summary tables = results::summarize(data);
+    const results::decided_summary tables = results::decide(results::load_run(folder));
     report.say("stored in " + folder.string());
     race_.publish(tables, folder);
-    if (gating_.fail_if_slower) {
-      const results::comparison changes = results::compare_revisions(data, gating_);
-      const results::gate_result result = results::gate(changes);
-      print_results("\n" + results::print_comparison_text(changes, result));
-      write_file(folder / "compare.md", results::print_comparison_markdown(changes, result));
-      if (result.exit_status != exit_done) return result.exit_status;
+    if (tables.changes) {
+      write_file(folder / "compare.md",
+                 results::print_comparison_markdown(*tables.changes, tables.gate));
+      if (tables.gate.exit_status != exit_done) return tables.gate.exit_status;
     }
     if (!has_ok_variant(tables)) {
       throw error("nothing could be measured",
@@ -114,16 +113,21 @@ class run_command : public command {
     return strict_ && has_fault(tables) ? exit_found_fault : exit_done;
   }
 
-  void require_revisions_to_gate(const matrix::matrix_spec& spec) const {
-    if (gating_.fail_if_slower && spec.revisions.size() < 2) {
-      throw input_error("--fail-if-slower needs two revisions to race",
-                        R"(add revisions = ["main", "HEAD"] to the matrix, or gate two runs with )"
-                        "`flagrace compare OLD NEW`");
-    }
+  results::verdict_rules& gate() { return race_.build.options.rules; }
+
+  void require_revisions_to_gate(const matrix::matrix_spec& spec) {
+    require_limit_for_doubt(gate().fail_if_slower, gate().fail_if_unsure);
+    if (!gate().fail_if_slower) return;
+    const std::vector<matrix::variant> variants = matrix::expand_variants(spec);
+    if (std::ranges::count(variants, variants[0].revision, &matrix::variant::revision) <
+        std::ssize(variants))
+      return;
+    throw input_error(
+        "--fail-if-slower needs two revisions to race",
+        "add --revision main --revision HEAD, or gate two runs with `flagrace compare OLD NEW`");
   }
 
   race_arguments race_;
-  results::compare_options gating_;
   tools::cluster_options cluster_;
   std::optional<int> shard_;
   bool strict_ = false;

@@ -33,7 +33,7 @@ class search_command : public command {
       const std::string text =
           tools::search_flags(race_.matrix.load(), options, space_, report, folder);
       report.say("stored in " + folder.string());
-      race_.publish(results::summarize(results::load_run(folder)), folder);
+      race_.publish(results::decide(results::load_run(folder)), folder);
       print_results('\n' + text);
       return exit_done;
     } catch (const interrupted&) {

@@ -110,7 +110,9 @@ class cmake_subject : public project_subject {
   }
 
   void compile(const project_build& build, const strings& profile_flags) override {
-    program step = prepare_configure(build, configure_args_, profile_flags);
+    program step = context_.options.exported
+                       ? prepare_exported_configure(build, context_.options.exported->folder)
+                       : prepare_configure(build, configure_args_, profile_flags);
     try {
       run_build_step(step);
     } catch (const variant_fault& fault) {
@@ -149,13 +151,32 @@ class cmake_subject : public project_subject {
     }
   }
 
+  fs::path working_folder(const project_build& build) const override {
+    return build.build_folder();
+  }
+
+  void hand_over(const project_build& build, const build_facts& facts,
+                 results::handover& to) const override {
+    to.configure_args = configure_args_;
+    append(to.configure_args, build.which.configure_args);
+    to.has_ndebug = std::ranges::any_of(
+        facts.commands, [](const strings& line) { return contains(line, "-DNDEBUG"); });
+    const fs::path file =
+        fs::path(programs_of(build).at(target_)).lexically_relative(build.build_folder());
+    to.build_line = fmt::format(
+        R"(cmake -C "$FLAGS/flagrace.cmake" -B "$BUILD_DIR" && cmake --build "$BUILD_DIR" --target {})",
+        shell_word(target_));
+    to.run_line = trim(
+        fmt::format(R"("$BUILD_DIR"/{} {})", shell_word(file.string()), quote_words(run_args_)));
+  }
+
   build_facts inspect(const project_build& build) override { return commands_of(build, target_); }
   strings other_inputs(const project_build& build) override { return inputs_of(build, target_); }
   bool is_incremental() const override { return true; }
   bool seems_to_build_in_source() const override { return scripts_write_to_source(source_); }
 
   strings build_settings() const override {
-    return {quote_words(configure_args_), quote_words(targets_), injected_script,
+    return {quote_words(configure_args_), quote_words(targets_), injected_script(),
             environment_value("CMAKE_PREFIX_PATH"), environment_value("CMAKE_TOOLCHAIN_FILE")};
   }
 

@@ -27,19 +27,6 @@ std::string as_cmake_options(strings flags, const strings& more) {
   return fmt::format("[====[{}]====]", text);
 }
 
-/// The flags that a project's own tests of the compiler should see. CMake passes these on as they
-/// are written, so any that would need quotes is left to the injected script alone.
-std::string as_initial_flags(const strings& flags) {
-  strings plain;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    const bool has_value = i + 1 < flags.size() && !flags[i + 1].starts_with('-');
-    const strings option = has_value ? strings{flags[i], flags[i + 1]} : strings{flags[i]};
-    if (quote_words(option) == join(option, " ")) append(plain, option);
-    if (has_value) ++i;
-  }
-  return join(plain, " ");
-}
-
 /// CMake and Ninja do not survive these in a path, so the source is reached through a link to the
 /// last folder that has one in its name.
 fs::path reachable_source(const project_build& build) {
@@ -54,6 +41,21 @@ fs::path reachable_source(const project_build& build) {
   fs::remove(link);
   fs::create_directory_symlink(awkward, link);
   return awkward == build.source ? link : link / build.source.lexically_relative(awkward);
+}
+
+/// Writes the files that the injected script reads, and gives the arguments that every build has.
+program configure_with(const project_build& build, const std::string& cxx_options,
+                       const std::string& c_options) {
+  const fs::path script = build.slot / "flagrace-inject.cmake";
+  write_file(script, injected_script());
+  write_file(build.slot / "flagrace-settings.cmake",
+             fmt::format("set(FLAGRACE_CXX_FLAGS {})\nset(FLAGRACE_C_FLAGS {})\n", cxx_options,
+                         c_options));
+  return {{"cmake", "-S", reachable_source(build), "-B", build.build_folder(), "-GNinja",
+           "--no-warn-unused-cli", "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + script.string(),
+           // Without the build folder in them, programs with the same code can be told to be so.
+           "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"},
+          build.source};
 }
 
 std::string ask_ninja(const project_build& build, const strings& question) {
@@ -122,26 +124,12 @@ bool scripts_write_to_source(const fs::path& source) {
 program prepare_configure(const project_build& build, const strings& user_arguments,
                           const strings& profile_flags) {
   const toolchain& tools = build.tools;
-  const fs::path script = build.slot / "flagrace-inject.cmake";
-  write_file(script, injected_script);
-  write_file(build.slot / "flagrace-settings.cmake",
-             fmt::format("set(FLAGRACE_CXX_FLAGS {})\nset(FLAGRACE_C_FLAGS {})\n",
-                         as_cmake_options(tools.cxx_flags, profile_flags),
-                         as_cmake_options(tools.c_flags, profile_flags)));
-
-  program configure{
-      {"cmake", "-S", reachable_source(build), "-B", build.build_folder(), "-GNinja",
-       "--no-warn-unused-cli", "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + script.string(),
-       "-DCMAKE_BUILD_TYPE=Release",
-       // Without the build folder in them, programs with the same code can be told to be so.
-       "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON"},
-      build.source,
-      build.which.env};
-  for (const char* language : {"C", "CXX"}) {
-    for (const char* type : {"RELEASE=", "MINSIZEREL=", "RELWITHDEBINFO=-g "}) {
-      configure.arguments.push_back(fmt::format("-DCMAKE_{}_FLAGS_{}-DNDEBUG", language, type));
-    }
-  }
+  program configure = configure_with(build, as_cmake_options(tools.cxx_flags, profile_flags),
+                                     as_cmake_options(tools.c_flags, profile_flags));
+  configure.environment = build.which.env;
+  configure.arguments.emplace_back("-DCMAKE_BUILD_TYPE=Release");
+  for (const auto& [name, flags] : results::build_type_flags(true))
+    configure.arguments.push_back(fmt::format("-D{}={}", name, flags));
   // The compiler's own archiver understands the objects of -flto.
   const text_map programs = {{"CXX_COMPILER", tools.cxx},
                              {"C_COMPILER", tools.cc},
@@ -152,8 +140,14 @@ program prepare_configure(const project_build& build, const strings& user_argume
   }
   append(configure.arguments, user_arguments);
   append(configure.arguments, build.which.configure_args);
-  configure.environment.insert({{"CXXFLAGS", as_initial_flags(tools.cxx_flags)},
-                                {"CFLAGS", as_initial_flags(tools.c_flags)}});
+  configure.environment.insert({{"CXXFLAGS", results::initial_flags(tools.cxx_flags)},
+                                {"CFLAGS", results::initial_flags(tools.c_flags)}});
+  return configure;
+}
+
+program prepare_exported_configure(const project_build& build, const fs::path& exported) {
+  program configure = configure_with(build, "", "");
+  append(configure.arguments, {"-C", exported / "flagrace.cmake"});
   return configure;
 }
 

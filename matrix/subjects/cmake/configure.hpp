@@ -16,6 +16,9 @@ bool scripts_write_to_source(const fs::path& source);
 program prepare_configure(const project_build& build, const strings& user_arguments,
                           const strings& profile_flags);
 
+/// The same, for a build that knows nothing of its variant but what an export says.
+program prepare_exported_configure(const project_build& build, const fs::path& exported);
+
 /// The file of each executable target, by the target's name.
 text_map programs_of(const project_build& build);
 

@@ -139,6 +139,11 @@ class command_subject : public project_subject {
     if (build_line_.empty()) return;
     program step = shell_line(build, build_line_, build.source);
     log_compiler_calls(build, profile_flags, step);
+    if (const auto& exported = context_.options.exported) {
+      for (const char* name : {"CC", "CXX", "AR", "RANLIB", "CFLAGS", "CXXFLAGS", "CONFIGURE_ARGS"})
+        step.environment.erase(name);
+      step.arguments.back().insert(0, quote_words({".", exported->folder / "env.sh"}) + '\n');
+    }
     run_build_step(step);
     if (builds_in_copies() || !logged_compiler_calls(build).empty()) return;
     // As after `make && cp app "$BUILD_DIR"`, where the user has run make before.
@@ -155,7 +160,7 @@ class command_subject : public project_subject {
 
   build_facts inspect(const project_build& build) override {
     build_facts facts{logged_compiler_calls(build)};
-    if (facts.commands.empty()) {
+    if (facts.commands.empty() && !context_.options.exported) {
       if (!build_line_.empty()) add_note("`build` never called $CXX or $CC: flags are not audited");
       return facts;
     }
@@ -167,6 +172,20 @@ class command_subject : public project_subject {
       }
     }
     return facts;
+  }
+
+  fs::path working_folder(const project_build& build) const override { return build.source; }
+
+  void hand_over(const project_build& build, const build_facts& facts,
+                 results::handover& to) const override {
+    to.configure_args = build.which.configure_args;
+    to.build_line = build_line_;
+    to.run_line = run_line_;
+    // A flag such as -ffast-math changes the link too, so it goes only where the race had it.
+    for (const strings& line : facts.commands) {
+      if (contains(line, "-c")) continue;
+      std::erase_if(to.link_flags, [&](const std::string& flag) { return !contains(line, flag); });
+    }
   }
 
   /// The files that the compiler was given, and the sources in its -I folders.

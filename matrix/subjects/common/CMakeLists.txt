@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_matrix_subjects_runner)
+flagrace_folder(PUBLIC flagrace_matrix_subjects_runner flagrace_results_print_handover)

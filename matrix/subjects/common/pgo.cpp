@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "matrix/subjects/common/source_tree.hpp"
+#include "matrix/subjects/common/toolchain.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
+#include "results/decide/handover.hpp"
+#include "results/print/handover/flags.hpp"
 #include "support/hash.hpp"
 #include "support/system/process.hpp"
 #include "support/system/signals.hpp"
@@ -20,10 +23,6 @@ using results::status;
 constexpr double training_seconds = 0.1;
 /// and for up to this long to get through its input once.
 constexpr double longest_training_seconds = 2;
-
-/// GCC names a profile, and hashes the local functions in it, after the object file's path. This
-/// gives both builds one such path. Nothing is written there: GCOV_PREFIX is put before it.
-const strings gcc_profile_names = {"-dumpdir", "/profile/"};
 
 void exercise(runner& started, const workload& work) {
   constexpr std::uint64_t most_items = 1'000'000'000;
@@ -80,8 +79,8 @@ void train_into(const fs::path& folder, const module_request& request, const bui
     throw variant_fault(fmt::format("training left no profile: {}", why.what()), why.log,
                         why.outcome);
   }
-  if (counting.compiler.is_clang)
-    merge_clang_counts(request.which->compiler, counts, context.spec.folder);
+  finish_profile(counts, counting.compiler.is_clang, request.which->compiler, context.spec.folder,
+                 {request.recipe.sources.begin(), request.recipe.sources.end()});
   fs::rename(counts, folder);
 }
 
@@ -103,25 +102,27 @@ fs::path profile_of(const module_request& request, const built_module& counting,
 module_request with_counters(module_request request, const build_context& context) {
   request.recipe.compile_arguments.emplace_back("-fprofile-generate");
   request.recipe.link_arguments.emplace_back("-fprofile-generate");
-  if (!context.probe(*request.which).is_clang) {
-    append(request.recipe.compile_arguments, gcc_profile_names);
-  }
+  append(request.recipe.compile_arguments,
+         results::flags_to_name_counts(context.probe(*request.which).is_clang, ""));
   return request;
 }
 
 module_request with_profile(module_request request, const fs::path& profile, bool is_clang) {
   module_recipe& recipe = request.recipe;
-  recipe.compile_arguments.push_back("-fprofile-use=" + profile.string());
-  if (!is_clang) {
-    append(recipe.compile_arguments, gcc_profile_names);
-    // Threads lose some of each other's counts, and GCC would reject what does not add up.
-    recipe.compile_arguments.emplace_back("-fprofile-correction");
-  }
+  append(recipe.compile_arguments, results::flags_to_use(is_clang, profile, ""));
   for (const std::string& file : files_in(profile)) recipe.other_inputs.emplace_back(file);
   return request;
 }
 
-}  // namespace
+results::handover handover_of(const module_request& request, const built_module& module,
+                              const build_context& context) {
+  results::handover handed = toolchain(*request.which, context).handover();
+  append(handed.cxx_flags, module.added_flags);
+  append(handed.c_flags, flags_for_c(module.added_flags));
+  handed.libraries = module.added_libraries;
+  handed.needs_lane_headers = request.which->backend != nullptr || context.spec.is_lane_kernel();
+  return handed;
+}
 
 void merge_clang_counts(const std::string& compiler, const fs::path& folder,
                         const fs::path& directory) {
@@ -139,6 +140,24 @@ void merge_clang_counts(const std::string& compiler, const fs::path& folder,
   for (const std::string& file : counts) fs::remove(file);
 }
 
+}  // namespace
+
+void finish_profile(const fs::path& folder, bool is_clang, const std::string& compiler,
+                    const fs::path& directory, const strings& sources) {
+  if (files_in(folder).empty()) {
+    throw variant_fault("training wrote no profile (does the program end by exit or by return?)");
+  }
+  if (is_clang) merge_clang_counts(compiler, folder, directory);
+  // Make calls the object of fit.c fit.o, and CMake and Meson call it fit.c.o.
+  for (const fs::path source : sources) {
+    const std::string without = folder / results::stems_folder / source.stem().concat(".gcda");
+    const std::string with = folder / results::stems_folder / source.filename().concat(".gcda");
+    if (fs::exists(with) == fs::exists(without)) continue;
+    fs::copy(fs::exists(with) ? with : without, fs::exists(with) ? without : with);
+  }
+  write_file(folder / results::profile_mark, "");
+}
+
 std::vector<built_module> build_trained_modules(const std::vector<module_request>& requests,
                                                 const build_context& context, const training& how) {
   std::vector<module_request> first;
@@ -150,11 +169,12 @@ std::vector<built_module> build_trained_modules(const std::vector<module_request
 
   std::vector<module_request> second;
   std::vector<built_module*> replaced;
+  std::map<std::size_t, fs::path> profiles;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     built_module& counting = modules[i];
     if (!requests[i].which->pgo || !counting.is_ok()) continue;
     try {
-      const fs::path profile = profile_of(requests[i], counting, context, how);
+      const fs::path profile = profiles[i] = profile_of(requests[i], counting, context, how);
       second.push_back(with_profile(requests[i], profile, counting.compiler.is_clang));
       replaced.push_back(&counting);
     } catch (const variant_fault& fault) {
@@ -176,6 +196,13 @@ std::vector<built_module> build_trained_modules(const std::vector<module_request
     record.compile_lines.insert(record.compile_lines.begin(), counting.compile_lines.begin(),
                                 counting.compile_lines.end());
     *replaced[i] = std::move(guided[i]);
+  }
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (!modules[i].is_ok() || requests[i].which->is_peer()) continue;
+    results::handover& handed =
+        modules[i].handover.emplace(handover_of(requests[i], modules[i], context));
+    // A kernel's profile is of our harness, which a program of the user's does not have.
+    if (requests[i].recipe.is_program) handed.profile = profiles[i];
   }
   return modules;
 }

@@ -31,12 +31,12 @@ struct training {
   std::function<void(const training_run&)> train;
 };
 
-/// Turns the raw counts in `folder` into the one file that Clang reads. A relative path to the
-/// compiler starts at `directory`. Throws variant_fault.
-void merge_clang_counts(const std::string& compiler, const fs::path& folder,
-                        const fs::path& directory);
+/// Turns the raw counts in `folder` into a profile that any build of `sources` can use. A relative
+/// path to the compiler starts at `directory`. Throws variant_fault.
+void finish_profile(const fs::path& folder, bool is_clang, const std::string& compiler,
+                    const fs::path& directory, const strings& sources);
 
-/// As `build_modules`, with a profile for the variants that have `pgo`. Profiles are cached too.
+/// As `build_modules`, with a handover, and with a cached profile for the variants that have `pgo`.
 std::vector<built_module> build_trained_modules(const std::vector<module_request>& requests,
                                                 const build_context& context, const training& how);
 

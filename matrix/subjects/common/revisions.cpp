@@ -39,7 +39,7 @@ fs::path repository_of(fs::path path) {
 }
 
 /// Asks once, so that a commit made during a run cannot move a revision.
-const std::string& commit_of(const fs::path& repository, const std::string& revision) {
+const std::string& commit_in(const fs::path& repository, const std::string& revision) {
   static std::map<std::pair<fs::path, std::string>, std::string> known;
   std::string& commit = known[{repository, revision}];
   if (!commit.empty()) return commit;
@@ -85,25 +85,37 @@ void export_commit(const fs::path& repository, const std::string& commit, const 
   }
 }
 
-}  // namespace
-
-fs::path checkout_for(const variant& which, const fs::path& path_in_working_tree,
-                      const build_context& context) {
-  if (which.revision.empty()) return path_in_working_tree;
-  const fs::path path = fs::weakly_canonical(context.spec.folder / path_in_working_tree);
+/// The repository whose revisions say what `path` holds; empty if the path is outside them all.
+fs::path repository_behind(const fs::path& path, const build_context& context) {
   fs::path repository = repository_of(path);
   const fs::path own = repository_of(context.spec.folder);
-  if (repository.empty()) {
-    if (own.empty()) refuse_outside_git(path);
-    return path_in_working_tree;
-  }
+  if (repository.empty() && own.empty()) refuse_outside_git(path);
   // A path in a submodule follows the commit that the matrix's own repository names for it.
   for (fs::path outer = repository; !outer.empty() && repository != own;) {
     outer = first_line(git(outer, {"rev-parse", "--show-superproject-working-tree"}).out);
     if (!outer.empty() && outer == own) repository = own;
   }
+  return repository;
+}
 
-  const std::string& commit = commit_of(repository, which.revision);
+}  // namespace
+
+std::string commit_of(const std::string& revision, const build_context& context) {
+  const matrix_spec& spec = context.spec;
+  if (revision.empty() || spec.kind.is_built_in() || spec.asked.prebuilt) return {};
+  const fs::path code =
+      spec.source ? spec.source->files[0] : spec.folder / spec.code_with_settings().text("source");
+  return commit_in(repository_behind(fs::weakly_canonical(code), context), revision);
+}
+
+fs::path checkout_for(const variant& which, const fs::path& path_in_working_tree,
+                      const build_context& context) {
+  if (which.revision.empty()) return path_in_working_tree;
+  const fs::path path = fs::weakly_canonical(context.spec.folder / path_in_working_tree);
+  const fs::path repository = repository_behind(path, context);
+  if (repository.empty()) return path_in_working_tree;
+
+  const std::string& commit = commit_in(repository, which.revision);
   const fs::path entry = context.cache.entry("revision", commit);
   file_lock lock(entry / "lock");
   lock.lock();
@@ -124,7 +136,7 @@ void require_revisions(const fs::path& path_in_working_tree, const build_context
   if (repository.empty()) refuse_outside_git(path);
   for (const std::string& revision : revisions) {
     if (revision.empty()) continue;
-    context.report.say(fmt::format("@{} is {:.12}", revision, commit_of(repository, revision)));
+    context.report.say(fmt::format("@{} is {:.12}", revision, commit_in(repository, revision)));
   }
   if (!contains(revisions, "") &&
       !git(repository, {"status", "--porcelain", "--untracked-files=no"}).out.empty()) {

@@ -14,6 +14,9 @@ namespace flagrace::matrix {
 fs::path checkout_for(const variant& which, const fs::path& path_in_working_tree,
                       const build_context& context);
 
+/// The hash that a revision of the matrix's code stands for. Empty for the working tree.
+std::string commit_of(const std::string& revision, const build_context& context);
+
 /// Throws input_error unless the path is in a repository that has all the matrix's revisions, and
 /// warns if it has changes that none of them holds. Exports nothing.
 void require_revisions(const fs::path& path_in_working_tree, const build_context& context);

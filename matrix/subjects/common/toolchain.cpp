@@ -1,9 +1,7 @@
 #include "matrix/subjects/common/toolchain.hpp"
+#include "results/decide/handover.hpp"
 
 #include <algorithm>
-
-#include "matrix/subjects/common/pgo.hpp"
-#include "matrix/subjects/common/source_tree.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -53,19 +51,12 @@ toolchain::toolchain(const variant& which, const build_context& context)
   ranlib = sibling_of(cxx, family, is_clang ? "llvm-ranlib" : "gcc-ranlib");
 }
 
-strings toolchain::flags_to_train(const fs::path& folder) {
-  return {"-fprofile-generate=" + folder.string(), "-fprofile-update=atomic"};
-}
-
-strings toolchain::flags_after_training(const fs::path& folder) const {
-  if (files_in(folder).empty()) {
-    throw variant_fault("training wrote no profile (does the program end by exit or by return?)");
-  }
-  // Code that training did not reach must not stop a project that builds with -Werror.
-  if (!is_clang) return {"-fprofile-use=" + folder.string(), "-Wno-missing-profile"};
-  merge_clang_counts(cxx, folder, {});
-  return {"-fprofile-use=" + folder.string(), "-Wno-profile-instr-unprofiled",
-          "-Wno-profile-instr-out-of-date", "-Wno-backend-plugin"};
+results::handover toolchain::handover() const {
+  const auto name_of = [](const fs::path& tool) {
+    return !tool.empty() && find_program(tool.filename()) == tool ? tool.filename() : tool;
+  };
+  return {name_of(cxx), name_of(cc), name_of(ar), name_of(ranlib),
+          is_clang,     cxx_flags,   c_flags,     results::flags_for_linking(cxx_flags)};
 }
 
 }  // namespace flagrace::matrix

@@ -22,10 +22,8 @@ struct toolchain {
   /// Without those that only C++ knows.
   strings c_flags;
 
-  /// The flags of a build that writes profiles to `folder` when it runs.
-  static strings flags_to_train(const fs::path& folder);
-  /// The flags of a build that uses those profiles. Throws variant_fault if there are none.
-  strings flags_after_training(const fs::path& folder) const;
+  /// These tools and flags, each flag as one for linking too.
+  results::handover handover() const;
 };
 
 }  // namespace flagrace::matrix

@@ -130,6 +130,20 @@ std::string find_flag_conflict(const strings& line, const strings& wanted,
   return conflict.empty() ? find_other_instructions(line, wanted, compiler) : conflict;
 }
 
+strings limit_flags(const strings& line) {
+  static const strings parts = split("math -ffp- signed-zeros approx-func honor- cx-limited", " ");
+  strings found;
+  for (const std::string& flag : line) {
+    const std::string setting = setting_of(flag);
+    const auto is_in_flag = [&](const std::string& part) { return contains(flag, part); };
+    if (setting == "O" || setting.starts_with("-m") ||
+        (setting.starts_with("-f") && std::ranges::any_of(parts, is_in_flag))) {
+      found.push_back(flag);
+    }
+  }
+  return found;
+}
+
 strings unasked_flags(const strings& line, const strings& wanted) {
   strings found;
   for (const std::string& flag : without(line, wanted)) {

@@ -17,6 +17,9 @@ strings compiled_files(const strings& line);
 std::string find_flag_conflict(const strings& line, const strings& wanted,
                                const fs::path& compiler);
 
+/// The line's flags that may bear on its instructions or on its floating point.
+strings limit_flags(const strings& line);
+
 /// The line's flags that change speed in a way that `wanted` says nothing about.
 strings unasked_flags(const strings& line, const strings& wanted);
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "matrix/build/elf.hpp"
+#include "matrix/subjects/common/pgo.hpp"
 #include "matrix/subjects/common/revisions.hpp"
 #include "matrix/subjects/common/source_tree.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
+#include "results/decide/handover.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/system/signals.hpp"
@@ -51,23 +53,52 @@ void describe(const project_build& build, const build_facts& facts, results::bui
   strings identity;
   for (const auto& [name, value] : build.which.env) append(identity, {name, value});
   for (const fs::path& file : facts.binaries) {
-    const binary_facts binary = inspect_binary(file);
+    const binary_facts binary = inspect_binary(file, build.slot.string());
     record.code_bytes = record.code_bytes.value_or(0) + binary.code_bytes;
     identity.push_back(binary.code_hash);
   }
   if (!facts.binaries.empty()) record.code_hash = hash_of(quote_words(identity));
 }
 
+strings sources_in(const build_facts& facts) {
+  strings sources;
+  for (const strings& line : facts.commands) append(sources, compiled_files(line));
+  return sources;
+}
+
+/// Whether GCC would give two objects one profile, if it named those by the objects' stems.
+bool has_namesakes(const build_facts& facts) {
+  std::set<std::string> stems;
+  for (const strings& line : facts.commands) {
+    const auto output = std::ranges::find(line, "-o");
+    const bool names_object = contains(line, "-c") && output < line.end() - 1;
+    for (const std::string& source : compiled_files(line)) {
+      if (!stems.insert(fs::path(names_object ? output[1] : source).stem()).second) return true;
+    }
+  }
+  return false;
+}
+
+/// The project may add flags of its own, so the variant is judged by every line that built it.
+void judge_limits(const project_build& build, const build_facts& facts, built_module& module) {
+  std::set<std::pair<std::string, strings>> lines;
+  for (const strings& line : facts.commands) lines.emplace(line[0], limit_flags(line));
+  for (const auto& [compiler, flags] : lines) {
+    module.compiler.include(probe_compiler(compiler, flags, build.source));
+    for (const std::string& flag : flags) {
+      const bool is_known =
+          contains(build.tools.cxx_flags, flag) || contains(module.project_flags, flag);
+      if (!is_known && (flag == "-Ofast" || !flag.starts_with("-O")))
+        module.project_flags.push_back(flag);
+    }
+  }
+}
+
 }  // namespace
 
 project_subject::project_subject(const build_context& context, strings keys)
-    : context_(context), table_(context.spec.code) {
+    : context_(context), table_(context.spec.code_with_settings()) {
   refuse_what_does_not_apply(context);
-  for (const auto& [key, value] : context.spec.code_settings) {
-    node entry = node::of(value);
-    entry.place = "--set";
-    table_.set(key, std::move(entry));
-  }
   append(keys, {"source", "depends", "in_source", "audit_exempt", "check_command", "pin"});
   table_.allow_only(keys);
   table_.texts("audit_exempt");
@@ -187,6 +218,14 @@ void project_subject::build_one(const variant& which, built_module& module) {
   }
   audit(build, facts.commands);
   describe(build, facts, module.record);
+  judge_limits(build, facts, module);
+  results::handover& handed = module.handover.emplace(build.tools.handover());
+  hand_over(build, facts, handed);
+  if (which.pgo) {
+    handed.profile = build.slot / "profile";
+    handed.is_profile_by_path =
+        !handed.is_clang && !fs::exists(build.slot / "profile" / results::stems_folder);
+  }
   module.files = facts.binaries;
   slots_.push_back(std::move(slot));
   builds_.push_back(std::move(build));
@@ -210,15 +249,31 @@ void project_subject::rebuild(const project_build& build, const fs::path& origin
   slot.begin(is_incremental() && !is_copied_ && !build.which.pgo);
   if (!build.which.pgo) return compile_watched({});
 
-  // GCC finds a profile by the object's path, so both builds take place in the same folder.
-  const fs::path profiles = build.slot / "profiles";
-  compile_watched(toolchain::flags_to_train(profiles));
-  // Programs that the build itself ran have left theirs.
-  fs::remove_all(profiles);
+  const fs::path profile = build.slot / "profile";
+  const bool is_clang = build.tools.is_clang;
+  const auto compile_afresh = [&](const strings& profile_flags) {
+    fs::remove_all(build.build_folder());
+    fs::remove_all(build.slot / "source");
+    compile_watched(profile_flags);
+  };
+  // Names by stem hold wherever the objects go. They do not suit namesakes, nor a build for which
+  // GCC writes further files beside the objects, as with -gsplit-dwarf.
+  const auto can_name_by_stem = [&] {
+    try {
+      compile_afresh(results::flags_to_train(is_clang, profile, ""));
+      return is_clang || !has_namesakes(inspect(build));
+    } catch (const variant_fault&) {
+      if (is_clang) throw;
+      return false;
+    }
+  };
+  const std::string root = can_name_by_stem() ? "" : working_folder(build).string();
+  if (!root.empty()) compile_afresh(results::flags_to_train(is_clang, profile, root));
+  // Programs that the build itself ran have left their counts.
+  fs::remove_all(profile);
   train(build);
-  fs::remove_all(build.build_folder());
-  fs::remove_all(build.slot / "source");
-  compile_watched(build.tools.flags_after_training(profiles));
+  finish_profile(profile, is_clang, build.tools.cxx, {}, sources_in(inspect(build)));
+  compile_afresh(results::flags_to_use(is_clang, profile, root));
 }
 
 strings project_subject::sources_of(const variant& which, const fs::path& folder) const {
@@ -236,7 +291,8 @@ std::string project_subject::cache_key(const project_build& build) const {
                  build.tools.cxx,
                  context_.probe(which).identity,
                  is_copied_ ? "copied" : "in place",
-                 which.pgo ? "pgo " + context_.spec.asked.filter : "",
+                 context_.options.exported ? context_.options.exported->folder.string() : "",
+                 which.pgo ? "profile " + context_.spec.asked.filter : "",
                  which.pgo ? quote_words(context_.spec.asked.workloads) : "",
                  which.pgo ? to_toml(table_) : "",
                  quote_words(build.tools.cxx_flags),
@@ -284,6 +340,8 @@ program_result project_subject::run_build_step(const program& step) const {
 }
 
 void project_subject::audit(const project_build& build, const std::vector<strings>& commands) {
+  // A build through an export is judged by its code.
+  if (context_.options.exported) return;
   const strings exempt = table_.texts("audit_exempt");
   const toolchain& tools = build.tools;
   for (const strings& line : commands) {

@@ -52,6 +52,11 @@ class project_subject : public subject {
   /// Runs an instrumented build on the workloads. Throws variant_fault.
   virtual void train(const project_build& build) = 0;
   virtual build_facts inspect(const project_build& build) = 0;
+  /// The folder in which the build calls the compiler, or one above that.
+  virtual fs::path working_folder(const project_build& build) const = 0;
+  /// Adds what is particular to this kind of project.
+  virtual void hand_over(const project_build& build, const build_facts& facts,
+                         results::handover& to) const = 0;
   /// Files that a finished build has read, beyond the sources in the project's folder.
   virtual strings other_inputs(const project_build& build) = 0;
   /// The settings whose change must rebuild.

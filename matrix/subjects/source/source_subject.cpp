@@ -43,7 +43,6 @@ module_recipe source_recipe(const fs::path& shim, const variant& which,
   for (const fs::path& folder : table.include_dirs) {
     recipe.compile_arguments.push_back("-I" + checkout_for(which, folder, context).string());
   }
-  for (const std::string& define : table.defines) recipe.compile_arguments.push_back("-D" + define);
   return recipe;
 }
 

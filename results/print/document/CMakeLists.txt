@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_results_summary)
+flagrace_folder(PUBLIC flagrace_results_decide)

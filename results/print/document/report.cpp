@@ -127,6 +127,11 @@ void add_context(document& to, const summary& results) {
   for (const machine_info& machine : run.machines) add("machine", machine_text(machine));
   add("compilers", pairs_text(run.compilers, " "));
   add("libraries", pairs_text(run.libraries, " "));
+  text_map commits;
+  for (const variant_info& it : run.variants) {
+    if (!it.commit.empty()) commits['@' + it.revision] = it.commit.substr(0, 12);
+  }
+  add("revisions", pairs_text(commits, " is "));
   add("common flags", run.common_flags);
   add("meta", pairs_text(run.meta, "="));
   add("command", quote_words(run.command_line));

@@ -1,4 +1,4 @@
-flagrace_folder(PUBLIC flagrace_results_print_document flagrace_results_decide)
+flagrace_folder(PUBLIC flagrace_results_print_document)
 
 # The report's style sheet and script are compiled in, so that a report needs no other file.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report.css report.js)

@@ -163,8 +163,10 @@ std::string print_html(const decided_summary& results) {
 </html>
 )",
                 join(about, " \u00b7 "), markup::trusted(html::style_sheet),
-                html::recommendation_panel(results), general_notes(results), page.links,
-                page.sections, markup::trusted(html::script), longest_name + 6)
+                results.changes ? html::gate_panel(*results.changes, results.gate)
+                                : html::recommendation_panel(results),
+                general_notes(results), page.links, page.sections, markup::trusted(html::script),
+                longest_name + 6)
       .text();
 }
 

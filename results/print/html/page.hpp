@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/decide/choose.hpp"
+#include "results/decide/decided.hpp"
 
 namespace flagrace::results {
 

@@ -4,6 +4,7 @@
 #include "results/print/document/report.hpp"
 #include "results/print/html/elements.hpp"
 #include "results/print/html/sections.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::results::html {
 namespace {
@@ -95,8 +96,13 @@ markup recommendation_panel(const decided_summary& results) {
   const recommendation& advice = results.advice;
   if (!results.refusal.empty())
     ending.add(R"(<p class="warning">There is no single choice: {}.</p>)", results.refusal);
-  if (advice.overall && !advice.overall->flags.empty())
-    ending.add(R"(<p>Flags: <code class="take">{}</code></p>)", advice.overall->flags);
+  if (advice.overall && !advice.overall->handed.cxx_flags.empty()) {
+    ending.add(R"(<p>Flags: <code class="take">{}</code></p>)",
+               quote_words(advice.overall->handed.cxx_flags));
+    if (!results.is_imported)
+      ending.add(
+          R"(<p class="hint"><code>flagrace choose RUN --export DIR</code> writes all that builds it.</p>)");
+  }
   ending += faults_of(results);
   markup panels;
   if (advice.overall) {

@@ -2,13 +2,15 @@
 
 // The parts of the HTML report. Each is empty where it has nothing to show.
 
-#include "results/decide/choose.hpp"
+#include "results/decide/decided.hpp"
 #include "results/print/html/markup.hpp"
 
 namespace flagrace::results::html {
 
 /// What to ship, or else what won.
 markup recommendation_panel(const decided_summary& results);
+/// Stands in its place for a run with a gate.
+markup gate_panel(const comparison& changes, const gate_result& result);
 
 markup heat_map(const summary& results, const ranking& where);
 /// Fastest first, with each interval drawn on one scale.

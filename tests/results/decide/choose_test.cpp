@@ -56,6 +56,29 @@ TEST(choose, takes_a_risky_winner_with_a_warning_unless_told_not_to) {
   EXPECT_TRUE(has(refusal([&] { choice_of(run, {.max_isa = "avx2"}); }), "x86-64-v3"));
 }
 
+TEST(choose, shows_what_each_instruction_level_is_worth) {
+  const fake_run run = race_of({{plain, 100}, {sse, 80}, {avx, 40}, {native, 40}});
+  fake_run known = run;
+  known.variant(plain).isa = "x86-64-v1";
+  const std::vector<level_choice> levels = choose(known.summarize()).by_level;
+  ASSERT_EQ(levels.size(), 3U);
+  EXPECT_EQ(levels[1].variant, sse);
+  EXPECT_EQ(levels[2].level, "x86-64-v3");
+  EXPECT_NEAR(levels[2].gain.value, 2.5, 0.02);
+  EXPECT_NEAR(got(levels[2].step).value, 2, 0.02);
+  EXPECT_EQ(choose(known.summarize(), {.max_isa = "x86-64-v2"}).by_level.size(), 2U);
+}
+
+TEST(choose, an_older_run_is_held_to_the_limits_by_the_words_of_its_compile_lines) {
+  const std::string zen = "vc g++ -O3 -march=znver2";
+  fake_run run = race_of({{plain, 100}, {sse, 80}, {zen, 40}});
+  run.variant(zen).isa = "x86-64-v3";
+  EXPECT_EQ(choice_of(run, {.max_isa = "x86-64-v3"}).variant.name, sse);
+  run.records.emplace_back(
+      build_record{.variant = sse, .compile_lines = {"g++ -O3 -msse4.2 -march=native a.c"}});
+  EXPECT_EQ(choice_of(run, {.max_isa = "x86-64-v3"}).variant.name, plain);
+}
+
 TEST(choose, weighs_workloads_by_geometric_mean_and_shows_the_worst) {
   fake_run run;
   run.race("one", {{"base", 100}, {"a", 10}, {"b", 100}});
@@ -123,14 +146,14 @@ TEST(choose, gives_a_winner_for_each_machine_and_one_that_runs_on_all) {
   ASSERT_EQ(advice.by_machine.size(), 2U);
   EXPECT_EQ(advice.by_machine[0].variant.name, avx);
   EXPECT_EQ(advice.by_machine[1].variant.name, sse);
-  EXPECT_EQ(emit_flags(advice), "-O3 -msse4.2\n");
-  EXPECT_TRUE(has(emit_cmake_preset(advice), "\"flagrace-old\""));
+  EXPECT_EQ(emit_flags(advice, {}), "-O3 -msse4.2\n");
+  EXPECT_TRUE(has(emit_cmake_preset(advice, {}), "\"flagrace-old\""));
 }
 
 TEST(choose, the_preset_keeps_ndebug_for_a_cmake_project_as_its_race_did) {
   fake_run run;
   run.race("w", {{plain, 100}, {sse, 50}}).kernel = "cmake";
-  EXPECT_TRUE(has(emit_cmake_preset(choose(run.summarize())), "\"-DNDEBUG -O3 -msse4.2\""));
+  EXPECT_TRUE(has(emit_cmake_preset(choose(run.summarize()), {}), "\"-DNDEBUG -O3 -msse4.2\""));
 }
 
 TEST(choose, the_preset_builds_a_project_with_just_the_chosen_flags) {
@@ -142,10 +165,10 @@ TEST(choose, the_preset_builds_a_project_with_just_the_chosen_flags) {
   winner.configure_args = {"-DUSE_VC:BOOL=ON", "-D", "PRICE=${x}"};
   winner.env = {{"SIMD", "vc"}};
   const recommendation advice = choose(run.summarize());
-  EXPECT_EQ(emit_flags(advice), "-DCOMMON -O1 -fno-math-errno '-DNAME=\"a b\"'\n");
+  EXPECT_EQ(emit_flags(advice, {}), "-DCOMMON -O1 -fno-math-errno '-DNAME=\"a b\"'\n");
 
   const scratch_folder project;
-  write_file(project / "CMakeUserPresets.json", emit_cmake_preset(advice));
+  write_file(project / "CMakeUserPresets.json", emit_cmake_preset(advice, {}));
   write_file(project / "CMakeLists.txt", R"(
 cmake_minimum_required(VERSION 3.21)
 project(app CXX)

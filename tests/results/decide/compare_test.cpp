@@ -157,6 +157,28 @@ TEST_F(comparing, revisions_pair_with_their_twins_through_heavy_drift) {
   EXPECT_EQ(false_alarms, 0);
 }
 
+TEST_F(comparing, a_gate_in_doubt_is_undecided_and_never_passed) {
+  const auto with = [](ratio slowdown, change_kind kind, bool fails_if_unsure = false) {
+    return comparison{.threshold = 0.03,
+                      .is_gated = true,
+                      .fails_if_unsure = fails_if_unsure,
+                      .changes = {{.kind = kind, .slowdown = slowdown}}};
+  };
+  const comparison doubtful = with({1.058, 0.992, 1.129}, change_kind::unsure);
+  EXPECT_TRUE(has(text_of(doubtful), "Undecided: 1 row may or may not be slower"));
+  EXPECT_FALSE(contains(text_of(doubtful), "Passed"));
+  EXPECT_EQ(gate(doubtful).exit_status, 0);
+  EXPECT_EQ(gate(with({1.058, 0.992, 1.129}, change_kind::unsure, true)).exit_status, 1);
+  EXPECT_EQ(unsettled_workloads(doubtful).size(), 1U);
+
+  const comparison safe = with({0.98, 0.94, 1.02}, change_kind::unsure, true);
+  EXPECT_TRUE(has(text_of(safe), "Passed"));
+  EXPECT_EQ(gate(safe).exit_status, 0);
+  EXPECT_TRUE(unsettled_workloads(safe).empty());
+  EXPECT_EQ(unsettled_workloads(with({1.05, 1.01, 1.09}, change_kind::slower)).size(), 1U);
+  EXPECT_TRUE(unsettled_workloads(with({1.05, 1.04, 1.06}, change_kind::slower)).empty());
+}
+
 TEST_F(comparing, a_revision_that_breaks_or_drops_a_benchmark_fails) {
   const measurements good = race({{"-O2 @main", 100}, {"-O2 @HEAD", 100}});
   measurements broken = good;

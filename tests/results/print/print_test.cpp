@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "results/data/names.hpp"
 #include "results/data/run_folder.hpp"
@@ -197,6 +198,24 @@ TEST(check, shows_statuses_and_findings_and_no_times) {
   EXPECT_TRUE(has(text, "skipped cuda g++ -O3: no CUDA device"));
   EXPECT_TRUE(text.ends_with("2 ok, 1 skipped."));
   EXPECT_FALSE(contains(text, "speedup"));
+}
+
+TEST(trackers, get_one_time_for_each_raced_variant_in_their_own_layout) {
+  fake_run run;
+  run.race("w", {{"a \"1\"", 100}, {"b", 50}});
+  run.set_status("w", "c", status::failed, "it crashed");
+  const auto bencher = nlohmann::json::parse(print_bencher(run.summarize()));
+  ASSERT_EQ(bencher.size(), 2U);
+  for (const char* field : {"value", "lower_value", "upper_value"}) {
+    EXPECT_NEAR(bencher.at("w: a \"1\"").at("latency").at(field).get<double>(), 100, 1e-6);
+  }
+  const auto action = nlohmann::json::parse(
+      print_github_action_benchmark(run.summarize({.decided_by = metric::cpu})));
+  ASSERT_EQ(action.size(), 2U);
+  EXPECT_EQ(action[1].at("name"), "w: b");
+  EXPECT_EQ(action[1].at("unit"), "ns");
+  EXPECT_NEAR(action[1].at("value").get<double>(), 37.5, 1e-6);
+  EXPECT_EQ(action[1].at("range"), "\u00b1 0.000");
 }
 
 TEST(frames_csv, is_pinned_to_the_byte) {

@@ -226,6 +226,20 @@ TEST(stopping_rule, drops_a_clear_loser_but_never_the_baseline) {
   EXPECT_EQ(rule.active(), (strings{"base", "fast"}));
 }
 
+TEST(stopping_rule, under_a_gate_nobody_stops_and_revisions_stay_together) {
+  fake_run run(calm);
+  run.info.rules.fail_if_slower = 0.03;
+  const true_times times = {{"a @old", 100}, {"a @new", 100}, {"b @old", 300},
+                            {"b @new", 300}, {"c @old", 50},  {"c @new", 50}};
+  stopping_rule rule = run_race(run, times, 500);
+  EXPECT_EQ(rule.blocks(), 12U);
+  EXPECT_EQ(rule.active().size(), 6U);
+  rule.go_on();
+  EXPECT_FALSE(rule.is_decided());
+  std::mt19937_64 random(1);
+  EXPECT_EQ(rule.next_entrants(5, random), (strings{"a @old", "a @new", "b @old", "b @new"}));
+}
+
 TEST(stopping_rule, wants_ten_blocks_every_layout_and_five_workers) {
   const auto has_minimum = [](std::size_t blocks, int layouts, int blocks_per_worker) {
     fake_run run(calm);

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "tests/matrix/subjects/project/project.hpp"
+#include "tests/harness/project.hpp"
 
 namespace flagrace::testing {
 namespace {

@@ -1,5 +1,5 @@
 #include "matrix/subjects/project/build_slot.hpp"
-#include "tests/matrix/subjects/project/project.hpp"
+#include "tests/harness/project.hpp"
 
 namespace flagrace::testing {
 namespace {
@@ -240,6 +240,67 @@ TEST_F(revisions, a_planted_regression_fails_the_gate_and_an_unchanged_revision_
   commit("const int cost = 110;");
   EXPECT_TRUE(exits_with(1, gate()));
   EXPECT_DOUBLE_EQ(mean_of(user.row("g++ -O2 @HEAD").real_ns), 110'000);
+}
+
+TEST_F(revisions, the_race_goes_on_while_the_gate_is_in_doubt_and_its_reports_say_so) {
+  // Runs print 70 and 130 by turns, so a dozen blocks cannot settle 3%.
+  user.write("main.cpp", R"(#include <cstdio>
+#include "cost.hpp"
+int main() {
+  std::FILE* runs = std::fopen("runs", "a");
+  std::fputc('x', runs);
+  std::printf("Average Real Time for Fit: %d microseconds\n", std::ftell(runs) / 6 % 2 ? 70 : 130);
+})");
+  commit("const int cost = 100;");
+  user.out = user.scratch / "doubt";
+  const strings gated = {"--timer", "Fit",   "--fail-if-slower", "0.1%", "--budget", "2s",
+                         "--out",   user.out};
+  const outcome result = user.flagrace("run", gated);
+  ASSERT_TRUE(exits_with(0, result));
+  EXPECT_TRUE(has(result.out, "Undecided: "));
+  EXPECT_FALSE(contains(result.out, "would settle it"));
+  EXPECT_GT(tables_of(user.out).rankings.at(0).seconds, 1.5);
+  const std::string commit = user.call({"git", "rev-parse", "HEAD"}).substr(0, 12);
+  EXPECT_TRUE(has(result.out, "HEAD (" + commit + ") against base ("));
+  EXPECT_EQ(run_flagrace({"collate", user.out}).out, result.out);
+  const std::string page = read_file(user.out / "report.html");
+  EXPECT_TRUE(has(page, R"(<p class="label">Gate</p><h2>Undecided</h2>)"));
+  EXPECT_FALSE(contains(page, ">Ship<"));
+  EXPECT_TRUE(
+      exits_with(1, run_flagrace({"run", "--resume", "--out", user.out, "--fail-if-unsure"})));
+}
+
+TEST_F(revisions, the_manuals_jobs_fail_on_a_regression) {
+  user.write("matrix.toml", std::string("flags = ['-O2']") + build_and_run);
+  commit("const int cost = 110;");
+  user.call({"git", "update-ref", "refs/remotes/origin/main", "base"});
+  const text_map variables = {
+      {"PATH", build_path("bin").string() + ':' + environment_value("PATH")},
+      {"XDG_CACHE_HOME", user.cache},
+      {"GITHUB_BASE_REF", "main"},
+      {"GITHUB_STEP_SUMMARY", user.scratch / "summary.md"},
+      {"CI_MERGE_REQUEST_DIFF_BASE_SHA",
+       std::string(trim(user.call({"git", "rev-parse", "base"})))}};
+  std::vector<int> statuses;
+  for (const std::string& line : split(read_file(source_path("docs/deciding.md")), "\n")) {
+    if (!contains(line, "run: ") && !line.starts_with("- flagrace")) continue;
+    const std::string shell_line =
+        line.substr(contains(line, "run: ") ? line.find("run: ") + 5 : 2);
+    if (shell_line.starts_with("flagrace")) fs::remove_all(user.folder / "race");
+    statuses.push_back(
+        run_program({{"sh", "-ec", shell_line}, user.folder, variables}).status.code);
+  }
+  EXPECT_EQ(statuses, (std::vector{1, 0, 1}));
+  EXPECT_TRUE(has(read_file(user.scratch / "summary.md"), "Failed: 1 row got slower"));
+  EXPECT_TRUE(fs::exists(user.folder / "race/report.html"));
+}
+
+TEST_F(revisions, a_timer_without_cpu_time_cannot_decide_by_it) {
+  const outcome refused = user.run({"--timer", "Fit", "--metric", "cpu"});
+  EXPECT_TRUE(exits_with(2, refused));
+  EXPECT_TRUE(has(refused.err, R"(the timer "Fit" has no cpu time)"));
+  ASSERT_TRUE(exits_with(0, user.run({"--timer", "Fit"})));
+  EXPECT_TRUE(exits_with(2, run_flagrace({"collate", user.out, "--metric", "cpu"})));
 }
 
 TEST_F(revisions, a_source_gets_the_headers_of_each_and_its_static_library_as_it_is_now) {

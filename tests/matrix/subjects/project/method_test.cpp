@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "support/system/machine.hpp"
-#include "tests/matrix/subjects/project/project.hpp"
+#include "tests/harness/project.hpp"
 
 namespace flagrace::testing {
 namespace {

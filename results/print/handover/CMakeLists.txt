@@ -1,0 +1,1 @@
+flagrace_folder(PUBLIC flagrace_results_print_document)

@@ -1,0 +1,56 @@
+#pragma once
+
+// How a variant's flags get into a CMake project: in a race, from an export, and from a preset.
+
+#include "results/print/handover/flags.hpp"
+
+namespace flagrace::results {
+
+/// Defines `flagrace_put_flags_last(NAME)`, to be called once the project has its targets. It puts
+/// FLAGRACE_CXX_FLAGS and FLAGRACE_C_FLAGS after all that they set: only a source file's own
+/// options come later. NAME is for the target that holds them.
+inline constexpr const char* cmake_functions = R"cmake(
+function(flagrace_targets_in folder result)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(children DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    flagrace_targets_in("${child}" more)
+    list(APPEND targets ${more})
+  endforeach()
+  set(${result} "${targets}" PARENT_SCOPE)
+endfunction()
+
+function(flagrace_put_flags_last name)
+  # The options of the last library that a target links come after its own and its other libraries'.
+  add_library(${name} INTERFACE IMPORTED GLOBAL)
+  set_property(TARGET ${name} PROPERTY INTERFACE_COMPILE_OPTIONS
+               "$<$<COMPILE_LANGUAGE:CXX>:SHELL:${FLAGRACE_CXX_FLAGS}>"
+               "$<$<COMPILE_LANGUAGE:C>:SHELL:${FLAGRACE_C_FLAGS}>")
+  set_property(TARGET ${name} PROPERTY INTERFACE_LINK_OPTIONS
+               "$<$<LINK_LANGUAGE:CXX>:SHELL:${FLAGRACE_CXX_FLAGS}>"
+               "$<$<LINK_LANGUAGE:C>:SHELL:${FLAGRACE_C_FLAGS}>")
+  flagrace_targets_in("${CMAKE_SOURCE_DIR}" targets)
+  foreach(target IN LISTS targets)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
+      set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${name})
+    endif()
+  endforeach()
+endfunction()
+)cmake";
+
+/// The flags of the optimised build types, by cache variable, without any `-O`.
+text_map build_type_flags(bool has_ndebug);
+
+/// The flags that a project's own tests of the compiler should see. CMake passes these on as they
+/// are written, so any that would need quotes, or may not stand twice, is left out.
+std::string initial_flags(const strings& flags);
+
+/// One entry of `configurePresets`.
+std::string print_configure_preset(const std::string& name, const choice& made,
+                                   const places& where);
+
+/// The configure arguments that are not definitions, and that so no file can hold.
+strings other_configure_args(const choice& made);
+
+}  // namespace flagrace::results

@@ -1,0 +1,1 @@
+flagrace_folder(PUBLIC flagrace_matrix_subjects flagrace_results_print)
