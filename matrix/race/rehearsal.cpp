@@ -19,6 +19,11 @@ constexpr double moderate_extra = 0.2;
 constexpr double shortening = 4;
 /// A run of fewer turns gains nothing from them.
 constexpr double fewest_turns = 3;
+/// A short run has so few turns that noise can fail it. It gets tries that add up to this long.
+constexpr double least_seconds = 0.25;
+constexpr double most_rehearsals = 4;
+/// If its turns cannot be doubled, they may cost it 4%: whole runs would be off by more than that.
+constexpr double short_run_extra = 0.12;
 /// No noise changes a program's CPU time by this factor twice. Working to a wall clock does.
 constexpr double gross_change = 1.6;
 
@@ -31,10 +36,10 @@ std::vector<plain_sample> spanning(std::vector<plain_sample> all, std::size_t mo
   return all;
 }
 
-/// The most that the short turns cost a sample more than the long ones. Throws variant_fault with
-/// the obstacle as its reason.
-double extra_cost(const std::vector<plain_sample>& samples, double turn_seconds,
-                  const runner_options& options) {
+/// What the short turns cost each sample more than the long ones. Throws variant_fault with the
+/// obstacle as its reason.
+std::vector<double> extra_costs(const std::vector<plain_sample>& samples, double turn_seconds,
+                                const runner_options& options) {
   std::vector<turn_taker> takers;
   for (const plain_sample& each : samples) {
     takers.push_back({each.what, turn_seconds, each.expected});
@@ -46,7 +51,7 @@ double extra_cost(const std::vector<plain_sample>& samples, double turn_seconds,
       throw variant_fault(fmt::format("it fails when it takes turns ({})", fault->what()));
     }
   }
-  double extra = 0;
+  std::vector<double> extras;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     const double in_long_turns = cpu_ns_per_item(takers[2 * i].taken);
     const auto differs_from = [&](double alone) {
@@ -58,9 +63,20 @@ double extra_cost(const std::vector<plain_sample>& samples, double turn_seconds,
           fmt::format("in turns it uses {:.2f} times the CPU time that it does alone",
                       in_long_turns / samples[i].item_ns));
     }
-    extra = std::max(extra, cpu_ns_per_item(takers[2 * i + 1].taken) / in_long_turns - 1);
+    extras.push_back(cpu_ns_per_item(takers[2 * i + 1].taken) / in_long_turns - 1);
   }
-  return extra;
+  return extras;
+}
+
+/// The largest over the samples. Emptied caches show in every try, and noise does not.
+double extra_cost(const std::vector<plain_sample>& samples, double turn_seconds, int tries,
+                  const runner_options& options) {
+  std::vector<double> least = extra_costs(samples, turn_seconds, options);
+  while (--tries > 0 && std::ranges::max(least) > tolerated_extra) {
+    std::ranges::transform(least, extra_costs(samples, turn_seconds, options), least.begin(),
+                           std::ranges::min);
+  }
+  return std::ranges::max(least);
 }
 
 }  // namespace
@@ -73,16 +89,22 @@ rehearsal rehearse_turns(std::vector<plain_sample> samples, double turn_seconds,
   for (const plain_sample& each : samples) longest = std::max(longest, each.expected.timed_seconds);
   if (samples.size() < 2) return {.obstacle = "it has no rival to take turns with"};
   samples = spanning(std::move(samples), most_alive / 2);
+  const auto tries = static_cast<int>(std::clamp(least_seconds / longest, 1.0, most_rehearsals));
   std::string obstacle = "a run is too short to gain from turns";
   try {
     // The last cache can take many passes to win back, so the right length cannot be extrapolated.
     while (fewest_turns * turn_seconds <= longest) {
-      const double extra = extra_cost(samples, turn_seconds, options);
+      const double extra = extra_cost(samples, turn_seconds, tries, options);
       if (extra <= tolerated_extra) return {turn_seconds};
       obstacle = fmt::format(
           "rivals empty its caches: turns of {:.0f} ms cost {:.0f}% more than turns of {:.0f} ms",
           1e3 * turn_seconds / shortening, 100 * extra, 1e3 * turn_seconds);
-      turn_seconds *= extra <= moderate_extra ? 2 : shortening;
+      const double longer = turn_seconds * (extra <= moderate_extra ? 2 : shortening);
+      const double longest_turn = longest / fewest_turns;
+      if (tries > 1 && longer > longest_turn &&
+          extra * turn_seconds / longest_turn <= short_run_extra)
+        return {longest_turn};
+      turn_seconds = longer;
     }
   } catch (const variant_fault& fault) {
     obstacle = fault.what();
