@@ -1,5 +1,6 @@
 #include "support/system/write_watch.hpp"
 
+#include <fnmatch.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ write_watch::write_watch(const std::vector<fs::path>& trees)
       if (at->is_directory(unreadable)) left.push_back(at->path());
     }
   }
-  add(fs::temp_directory_path(unreadable));
+  if (add(fs::temp_directory_path(unreadable))) temporary_ = folders_.rbegin()->first;
 }
 
 std::set<std::string> write_watch::take() {
@@ -35,7 +36,10 @@ std::set<std::string> write_watch::take() {
   for (ssize_t size = 0; (size = ::read(events_.get(), buffer, sizeof buffer)) > 0;) {
     for (const char* at = buffer; at < buffer + size;) {
       const auto& event = *reinterpret_cast<const inotify_event*>(at);
-      if (event.len > 0) files.insert(folders_[event.wd] / event.name);
+      // A compiler that is at work beside us writes each of its temporary files several times.
+      const bool counts =
+          event.len > 0 && (event.wd != temporary_ || ::fnmatch("cc??????.*", event.name, 0) != 0);
+      if (counts) files.insert(folders_[event.wd] / event.name);
       at += sizeof event + event.len;
     }
   }

@@ -21,6 +21,7 @@ class write_watch {
  private:
   unique_fd events_;
   std::map<int, fs::path> folders_;
+  int temporary_ = -1;
 };
 
 }  // namespace flagrace

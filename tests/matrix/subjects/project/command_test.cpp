@@ -243,13 +243,14 @@ TEST_F(revisions, a_planted_regression_fails_the_gate_and_an_unchanged_revision_
 }
 
 TEST_F(revisions, the_race_goes_on_while_the_gate_is_in_doubt_and_its_reports_say_so) {
-  // Runs print 70 and 130 by turns, so a dozen blocks cannot settle 3%.
-  user.write("main.cpp", R"(#include <cstdio>
-#include "cost.hpp"
+  // A run is so long that it is a block by itself. HEAD's print 50 and 200 by turns, against 100.
+  user.write("main.cpp", R"(#include <unistd.h>
+#include <cstdio>
 int main() {
   std::FILE* runs = std::fopen("runs", "a");
   std::fputc('x', runs);
-  std::printf("Average Real Time for Fit: %d microseconds\n", std::ftell(runs) / 6 % 2 ? 70 : 130);
+  usleep(60000);
+  std::printf("Average Real Time for Fit: %d microseconds\n", std::ftell(runs) % 2 ? 50 : 200);
 })");
   commit("const int cost = 100;");
   user.out = user.scratch / "doubt";
