@@ -54,7 +54,7 @@ int isa_level(const std::string& name) {
 
 std::string breach_of(const limits& allowed, const variant_info& variant, const summary& results) {
   if (allowed.isa_level == 0 && !allowed.is_fp_strict) return {};
-  const std::string breach = breach_in_facts(allowed, variant);
+  std::string breach = breach_in_facts(allowed, variant);
   if (breach.empty()) return variant.extensions ? "" : breach_in_words(allowed, variant, results);
   if (variant.project_flags.empty()) return breach;
   return fmt::format("{} (the project adds {})", breach, join(variant.project_flags, " "));

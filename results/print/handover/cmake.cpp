@@ -183,7 +183,7 @@ std::string print_configure_preset(const std::string& name, const choice& made,
   for (const auto& [language, words] : {std::pair{"C", flags.c}, {"CXX", flags.cxx}}) {
     cache.try_emplace(fmt::format("CMAKE_{}_FLAGS", language), "");
     std::string& typed = cache[fmt::format("CMAKE_{}_FLAGS_{}", language, type)];
-    typed = std::string(trim(typed + ' ' + for_build_tool(words)));
+    typed = std::string(trim(join({typed, for_build_tool(words)}, " ")));
   }
   std::erase_if(cache, [&](const auto& entry) {
     return build_type_flags(false).contains(entry.first) && !entry.first.ends_with(type);

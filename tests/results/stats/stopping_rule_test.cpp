@@ -149,7 +149,7 @@ TEST(slow_calibration, two_percent_on_a_noisy_machine) {
 TEST(slow_calibration, a_hundred_and_three_hundred_identical_variants) {
   for (const int count : {100, 300}) {
     // Long enough for three checkpoints, and for a few blocks after the last.
-    const auto blocks = static_cast<std::size_t>(50 * ((count + 29) / 31));
+    const auto blocks = 50 * static_cast<std::size_t>((count + 29) / 31);
     const rates seen = simulate({identical(count), noisy, blocks}, 100);
     EXPECT_LE(seen.false_call, 0.05);
     EXPECT_GE(seen.covered, 0.93);
