@@ -7,11 +7,11 @@ build_packages=(
   g++ cmake ninja-build pkgconf
   vc-dev libxsimd-dev libbenchmark-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev
   libfmt-dev libsimdjson-dev libboost-math-dev libxxhash-dev zlib1g-dev libhepmc3-dev
-  libprotobuf-dev protobuf-compiler libonnx-dev libelf-dev libdw-dev libhwloc-dev
+  libprotobuf-dev protobuf-compiler libonnx-dev libelf-dev libdw-dev libhwloc-dev libpugixml-dev
 )
 test_packages=(libgtest-dev libonnx-testdata git)
 # The last two are for the programs in benchmarks/.
-slow_test_packages=(dpkg-dev file clang llvm libclang-rt-dev meson hyperfine libtcmalloc-minimal4)
+slow_test_packages=(dpkg-dev file clang llvm libclang-rt-dev meson catch2 hyperfine libtcmalloc-minimal4)
 # Ubuntu has Chromium only as a snap, and perf only for each kernel. Their tests skip without them.
 if grep -qsx 'ID=debian' /etc/os-release; then slow_test_packages+=(chromium linux-perf); fi
 # Only CI installs these. The cluster tests start daemons of their own, and skip without them.

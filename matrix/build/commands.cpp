@@ -75,8 +75,8 @@ module_commands::module_commands(const module_request& request, const build_cont
   }
   if (const auto& table = context.spec.source) {
     for (const std::string& define : table->defines) module.added_flags.push_back("-D" + define);
-    module.added_libraries.insert(module.added_libraries.begin(), table->link_arguments.begin(),
-                                  table->link_arguments.end());
+    append(module.added_flags, recipe_.needed_flags);
+    module.added_libraries = recipe_.link_arguments;
   }
   const strings flags = context.flags_of(which);
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
@@ -85,7 +85,8 @@ module_commands::module_commands(const module_request& request, const build_cont
   }
 
   link_ = compile_ = {compiler_of(which, context.spec)};
-  append(link_, flags);
+  if (!recipe_.c_linker.empty()) link_ = {recipe_.c_linker};
+  append(link_, recipe_.c_linker.empty() ? flags : flags_for_c(flags));
   append(compile_, flags);
   append(compile_, module.added_flags);
   if (which.backend != nullptr)
@@ -142,7 +143,7 @@ void module_commands::take_lines_from(const exported_build& exported) {
   };
   compile_ = line("CXX", "CXXFLAGS");
   compile_c_ = line("CC", "CFLAGS");
-  link_ = line("CXX", "LDFLAGS");
+  link_ = line(recipe_.c_linker.empty() ? "CXX" : "CC", "LDFLAGS");
   recipe_.link_arguments = split_words(exported.variables.at("LDLIBS"), "LDLIBS");
   // LDFLAGS ends with these too, and before the objects they would change the link's order.
   link_.resize(link_.size() - recipe_.link_arguments.size());
@@ -164,7 +165,7 @@ std::string module_commands::file_name(std::optional<int> layout) const {
 strings module_commands::compile(std::size_t source, const fs::path& folder) const {
   strings command = recipe_.sources.at(source).extension() == ".c" ? compile_c_ : compile_;
   // Our harness comes last. It is not to fail the user's warnings, nor to join their optimisation.
-  if (recipe_.is_program && source + 1 == recipe_.sources.size()) {
+  if (recipe_.has_harness && source + 1 == recipe_.sources.size()) {
     append(command, {"-w", "-fno-lto"});
     if (recipe_.shares_harness)
       append(command, {"-fPIC", "-fvisibility=default", "-fvisibility-inlines-hidden"});
@@ -191,7 +192,7 @@ strings module_commands::link(const fs::path& folder, const fs::path& output,
   strings command = link_;
   if (!recipe_.is_program) command.emplace_back("-shared");
   if (!script.empty()) append(command, {"-T", script});
-  const std::size_t theirs = recipe_.sources.size() - (recipe_.is_program ? 1 : 0);
+  const std::size_t theirs = recipe_.sources.size() - (recipe_.has_harness ? 1 : 0);
   strings objects;
   for (std::size_t i = 0; i < theirs; ++i) objects.push_back(folder / object(i));
   // A program's come before the flags, or the linker would pass over a library among those.
@@ -200,7 +201,7 @@ strings module_commands::link(const fs::path& folder, const fs::path& output,
   append(command, recipe_.link_arguments);
   if (recipe_.shares_harness) {
     append(command, {folder / shared_harness, "-Wl,-rpath,$ORIGIN"});
-  } else if (recipe_.is_program) {
+  } else if (recipe_.has_harness) {
     command.push_back(folder / object(theirs));
   }
   append(command, recipe_.harness_libraries);

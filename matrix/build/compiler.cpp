@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "matrix/build/failures.hpp"
 #include "support/hash.hpp"
 #include "support/system/machine.hpp"
 #include "support/system/process.hpp"
@@ -226,25 +227,6 @@ std::string unmet_needs(const strings& needs) {
   const std::string level = isa_level(cpu_features());
   return fmt::format("this CPU lacks {}{}", lacking[0],
                      level.empty() ? "" : " (it runs up to -march=" + level + ")");
-}
-
-std::string explain_build_failure(const std::string& log) {
-  for (const char* sign : {"Killed signal terminated", "memory exhausted", "out of memory",
-                           "execute command: Killed", "Cannot allocate memory"}) {
-    if (contains(log, sign)) return "the compiler ran out of memory (try --jobs 1)";
-  }
-  if (contains(log, "No space left on device") || contains(log, "Disk quota exceeded")) {
-    return "the disk is full (free some space, or move the cache with --cache)";
-  }
-  if (contains(log, "timeout: sending signal")) return "the compiler hung, and was stopped";
-  const strings lines = split(log, "\n");
-  for (const std::string_view sign :
-       {"error: ", "undefined reference", "cannot find", "error", "fatal"}) {
-    for (const std::string& line : lines) {
-      if (contains(line, sign) && !line.starts_with("collect2")) return line.substr(0, 300);
-    }
-  }
-  return lines.empty() ? "the build failed without a message" : lines.back().substr(0, 300);
 }
 
 }  // namespace flagrace::matrix

@@ -49,8 +49,4 @@ strings flags_for_c(strings flags);
 /// Why this CPU cannot run code that needs these features; empty if it can.
 std::string unmet_needs(const strings& needs);
 
-/// One line that says why a build failed, from its log: a lack of memory or disk, or the first
-/// error.
-std::string explain_build_failure(const std::string& log);
-
 }  // namespace flagrace::matrix

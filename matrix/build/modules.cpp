@@ -9,6 +9,7 @@
 
 #include "matrix/build/commands.hpp"
 #include "matrix/build/elf.hpp"
+#include "matrix/build/failures.hpp"
 #include "matrix/build/layouts.hpp"
 #include "matrix/build/manifest.hpp"
 #include "matrix/build/ninja.hpp"

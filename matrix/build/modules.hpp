@@ -1,7 +1,7 @@
 #pragma once
 
 // Compiles modules, one for each variant and recipe, and keeps them in the cache. A kernel's is a
-// shared library for our worker; that of a user's benchmarks is an ordinary program.
+// shared library for our worker; that of a user's other sources is an ordinary program.
 
 #include <functional>
 #include <string>
@@ -65,11 +65,17 @@ struct module_recipe {
   std::string name;
   std::vector<fs::path> sources;
   strings compile_arguments;
+  /// Those that any other build of the user's sources needs too.
+  strings needed_flags;
   strings link_arguments;
   /// An executable gets no flag of ours that changes code.
   bool is_program = false;
-  /// For one: its last source is our harness, which is linked after all else but these. So a
-  /// `main` in one of the user's libraries is found before ours.
+  /// For one that is all C: the compiler that links it, where the variant's would add the C++
+  /// library.
+  fs::path c_linker;
+  /// Whether its last source is our harness, which is linked after all else but these libraries.
+  /// So a `main` in one of the user's libraries is found before ours.
+  bool has_harness = false;
   strings harness_libraries;
   /// Whether the harness becomes a shared object beside the program. Inside it, its code and its
   /// imports would move the user's loops to other addresses, which can change their speed by half.

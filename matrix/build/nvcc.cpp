@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/failures.hpp"
 #include "matrix/spec/cuda_toolkit.hpp"
 #include "support/system/process.hpp"
 #include "support/words.hpp"

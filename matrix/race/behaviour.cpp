@@ -16,6 +16,13 @@ bool is_ordinary_file(const std::string& target) {
 
 }  // namespace
 
+std::string behaviour::obstacle_to_company() const {
+  if (!can_see_process_trees()) return "this kernel does not list a process's children";
+  if (uses_gpu) return "it uses a GPU, which no pause would stop";
+  if (uses_sockets) return "it opens sockets, where rivals could meet";
+  return shared_file.empty() ? "" : "rivals would both write " + shared_file;
+}
+
 void behaviour::add(const behaviour& other) {
   is_parallel = is_parallel || other.is_parallel;
   has_helpers = has_helpers || other.has_helpers;

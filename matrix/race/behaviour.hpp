@@ -23,6 +23,8 @@ struct behaviour {
   /// A file that more than one run wrote; empty if there is none.
   std::string shared_file;
 
+  /// Why two such programs must not be alive at once; empty if they may.
+  std::string obstacle_to_company() const;
   /// Makes this the behaviour of one more run too.
   void add(const behaviour& other);
 };

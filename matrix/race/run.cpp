@@ -41,7 +41,8 @@ results::run_info describe_run(const matrix_spec& spec, const std::vector<varian
   info.meta = options.meta;
   info.machines = {describe_machine()};
   // A project that builds itself brings its own, if any.
-  if (spec.kind.builds_itself) return info;
+  if (spec.kind.builds_itself || (spec.source && spec.source->kind == source_kind::program))
+    return info;
   info.libraries["benchmark"] = FLAGRACE_BENCHMARK_VERSION;
   for (const std::string& folder : spec.code.texts("include_dirs")) {
     std::error_code absent;
@@ -123,6 +124,12 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
   store_.emplace(options.shard ? options.shard->run_folder : folder_,
                  options.shard ? options.shard->records : results::samples_file,
                  info_.machines.at(0).name, report_);
+
+  if (spec_.is_implied && !options.is_temporary && !options.shard && spec_.only_variants.empty()) {
+    write_file(folder_ / "matrix.toml", starter_text(spec_));
+    report_.say(fmt::format("the same as a matrix file, to add to: {}",
+                            (folder_ / "matrix.toml").string()));
+  }
 
   strings ignored;
   for (const auto& [name, value] : ignored_variables()) {
@@ -237,6 +244,7 @@ void run::check(const fs::path& dump) {
     }
   }
   report_.end(fmt::format("checked: {} of {} are ok", passed, total));
+  for (const std::string& note : subject_->notes()) store_->add_note("", note);
 }
 
 strings run::unsettled_workloads() const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <list>
 
+#include "matrix/race/suite_race.hpp"
 #include "support/error.hpp"
 #include "support/system/signals.hpp"
 #include "support/words.hpp"
@@ -31,6 +32,12 @@ class spent_time {
   double seconds_;
 };
 
+using suite_map = std::map<std::size_t, suite_race>;
+
+std::optional<std::size_t> suite_of(const workload& work) {
+  return work.program ? work.program->suite : std::nullopt;
+}
+
 /// Those short of their minimum go first, so that the budget is exceeded only if it must be.
 workload_race* next_to_run(std::list<workload_race>& races) {
   const auto rank = [](const workload_race& each) {
@@ -45,7 +52,7 @@ workload_race* next_to_run(std::list<workload_race>& races) {
 /// Of the budget, or of the time that the minimum of blocks took if that is more.
 constexpr double confirming_share = 0.25;
 
-void race_until_decided(race_context& context, std::list<workload_race>& races,
+void race_until_decided(race_context& context, std::list<workload_race>& races, suite_map& suites,
                         double budget_seconds, spent_time& spent) {
   while (workload_race* next = next_to_run(races)) {
     // Only a checkpoint may bring the end forward: the intervals have paid for what it saw.
@@ -63,7 +70,8 @@ void race_until_decided(race_context& context, std::list<workload_race>& races,
                           std::max(results::minimum_blocks,
                                    static_cast<std::size_t>(context.rules.layouts))));
     }
-    spent.count([&] { next->advance(); });
+    const auto suite = suite_of(next->work());
+    spent.count([&] { suite ? suites.at(*suite).advance() : next->advance(); });
     const results::stopping_rule& rule = next->rule();
     context.report.update(spent.seconds(),
                           fmt::format("{}: block {}, {} variants still in", next->work().info.name,
@@ -103,13 +111,16 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
                     double budget_seconds) {
   spent_time spent(context.store.earlier_seconds());
   std::list<workload_race> races;
+  suite_map suites;
   strings timers;
   const bool has_trials = !workloads.empty() && workloads[0].program;
   if (has_trials)
     context.report.begin("trying", static_cast<double>(workloads.size()), " workloads");
   for (const workload& work : workloads) {
     workload_race& added = races.emplace_back(context, work);
-    if (has_trials) {
+    if (const auto suite = suite_of(work)) {
+      suites.try_emplace(*suite, context).first->second.add(added);
+    } else if (has_trials) {
       // As the check is, a trial is outside the budget.
       context.report.update(static_cast<double>(races.size() - 1), work.info.name);
       append(timers, added.prepare());
@@ -117,6 +128,7 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
       spent.count([&] { append(timers, added.prepare()); });
     }
   }
+  for (auto& entry : suites) append(timers, entry.second.prepare());
   if (has_trials) context.report.end("tried how each workload can be raced");
   context.report.begin("racing", budget_seconds, " s");
   const std::string& timer = context.rules.timer;
@@ -129,7 +141,7 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
     context.report.update(spent.seconds(), each.work().info.name);
   }
 
-  do race_until_decided(context, races, budget_seconds, spent);
+  do race_until_decided(context, races, suites, budget_seconds, spent);
   while ((spent.seconds() < budget_seconds && go_on_for_gate(context, races)) ||
          !confirm_gains(context, races, budget_seconds, spent));
 

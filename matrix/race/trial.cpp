@@ -31,7 +31,10 @@ double turn_seconds_for(const behaviour& seen) {
 class trial {
  public:
   trial(race_context& context, const workload& work)
-      : context_(context), work_(work), traits_(work.program.value()), watch_(folders()) {
+      : context_(context),
+        work_(work),
+        traits_(work.program.value()),
+        watch_(shared_folders(context, work)) {
     if (!traits_.pin.value_or(false)) alone_.cpu.reset();
   }
 
@@ -55,16 +58,6 @@ class trial {
   }
 
  private:
-  std::vector<fs::path> folders() const {
-    std::vector<fs::path> all = {context_.folder};
-    for (const variant* which : context_.ok_variants(work_)) {
-      all.push_back(context_.raced.plain_run_of(work_, *which, 0, {}).call.directory);
-    }
-    // A folder that a variant has to itself is of no interest.
-    if (all.size() > 2 && all[1] != all[2]) all.resize(1);
-    return all;
-  }
-
   void watch_alone(const variant& which, std::optional<double> seconds) {
     try {
       const plain_run what = context_.raced.plain_run_of(work_, which, 0, seconds);
@@ -85,6 +78,7 @@ class trial {
   void note_timer(const results::sample_record& printed, const finished_run& run) {
     if (printed.timer.empty()) return;
     if (!contains(result_.timers, printed.timer)) result_.timers.push_back(printed.timer);
+    if (work_.info.rate_units.contains(printed.timer)) return;
     if (printed.real_ns.value_or(0) <= std::max(run.lived_ns, run.cpu_ns) + 1e6) return;
     context_.store.add_note(
         work_.info.name,
@@ -95,10 +89,7 @@ class trial {
 
   /// Why two variants must not be alive at once; empty if they may.
   std::string obstacle_to_company() const {
-    if (!can_see_process_trees()) return "this kernel does not list a process's children";
-    if (seen_.uses_gpu) return "it uses a GPU, which no pause would stop";
-    if (seen_.uses_sockets) return "it opens sockets, where rivals could meet";
-    if (!seen_.shared_file.empty()) return "rivals would both write " + seen_.shared_file;
+    if (std::string obstacle = seen_.obstacle_to_company(); !obstacle.empty()) return obstacle;
     if (traits_.is_benchmark && (seen_.is_parallel || seen_.has_helpers)) {
       return "it has threads or child processes, and only its own clock times them";
     }
@@ -202,6 +193,16 @@ class trial {
 };
 
 }  // namespace
+
+std::vector<fs::path> shared_folders(const race_context& context, const workload& work) {
+  std::vector<fs::path> all = {context.folder};
+  for (const variant* which : context.ok_variants(work)) {
+    all.push_back(context.raced.plain_run_of(work, *which, 0, {}).call.directory);
+  }
+  // A folder that a variant has to itself is of no interest.
+  if (all.size() > 2 && all[1] != all[2]) all.resize(1);
+  return all;
+}
 
 trial_result try_out(race_context& context, const workload& work) {
   return trial(context, work).run();

@@ -19,6 +19,9 @@ struct trial_result {
   strings timers;
 };
 
+/// Where rivals might write the same file.
+std::vector<fs::path> shared_folders(const race_context& context, const workload& work);
+
 /// A variant that fails when it runs alone is recorded as such.
 trial_result try_out(race_context& context, const workload& work);
 

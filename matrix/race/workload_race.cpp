@@ -91,12 +91,14 @@ strings workload_race::size_slices() {
   return timers;
 }
 
-strings workload_race::prepare() {
+strings workload_race::prepare(const std::optional<results::method_record>& of_suite) {
   if (rule_.baseline().empty()) return {};
   const results::method_record* stored = context_.store.method_of(work_);
   strings timers = std::exchange(earlier_timers_, {});
   if (!work_.program) {
     append(timers, size_slices());
+  } else if (of_suite) {
+    method_ = *of_suite;
   } else if (stored == nullptr || rule_.blocks() == 0) {
     trial_result tried = try_out(context_, work_);
     method_ = tried.method;
@@ -178,11 +180,32 @@ void workload_race::store(readings taken, const variant& which, const results::s
   }
 }
 
+strings workload_race::draw_entrants() {
+  return rule_.next_entrants(static_cast<std::size_t>(method_.most_entrants), context_.random);
+}
+
+void workload_race::add_block(std::map<std::string, run_result> by_variant, int layout,
+                              double seconds) {
+  const std::string baseline = rule_.baseline();
+  const results::sample_record label{.block = context_.store.begin_block(), .layout = layout};
+  readings block;
+  for (auto& entry : by_variant) {
+    const variant& which = context_.variant_named(entry.first);
+    attempt(which, [&] {
+      if (const auto& fault = entry.second.fault) throw variant_fault(*fault);
+      store(std::move(entry.second.taken), which, label, block);
+    });
+  }
+  seconds_ += seconds;
+  if (rule_.baseline() != baseline) return;
+  context_.store.end_block(work_, label.block, seconds, method_.method);
+  count_block(block);
+}
+
 void workload_race::advance() {
   const double start = now_seconds();
   std::vector<entrant> entrants;
-  for (const std::string& name :
-       rule_.next_entrants(static_cast<std::size_t>(method_.most_entrants), context_.random)) {
+  for (const std::string& name : draw_entrants()) {
     entrants.push_back({&context_.variant_named(name), nullptr});
   }
   const bool keeps_workers = method_.method == race_method::slices &&

@@ -29,13 +29,19 @@ class workload_race {
   bool is_over() const { return rule_.baseline().empty() || (rule_.is_decided() && has_minimum()); }
 
   /// Chooses the method, unless the run has one, and sizes the slices. Returns the timers that the
-  /// variants reported.
-  strings prepare();
+  /// variants reported. A workload in a suite is given the suite's method.
+  strings prepare(const std::optional<results::method_record>& of_suite = {});
   /// Samples the phases, layers and frames that the workload has and the run lacks.
   void measure_apart();
   /// Runs one block on fresh workers; or a few, if there are GPU workers to make the most of.
   void advance();
   void go_on() { rule_.go_on(); }
+
+  /// For a workload whose blocks its suite runs: who is in the next and in which layout, and then
+  /// what each of those did.
+  strings draw_entrants();
+  runner_options next_options() const { return options_for(next_layout_); }
+  void add_block(std::map<std::string, run_result> by_variant, int layout, double seconds);
 
   /// A race of whole runs is its own confirmation.
   bool is_confirmable() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -7,21 +9,33 @@ namespace flagrace::matrix {
 
 struct matrix_spec;
 
+/// A `program` has a `main` of its own, or of a harness that needs no help from ours.
+enum class source_kind { lane_kernel, google_benchmark, program };
+
 /// A matrix's `[source]` table, checked. Paths are absolute, and in the working tree.
 struct source_table {
   std::vector<fs::path> files;
   std::vector<fs::path> include_dirs;
   strings defines;
   strings link_arguments;
-  /// Whether the files include <flagrace/kernel.hpp>. If not, they hold Google Benchmarks.
-  bool is_lane_kernel = false;
+  source_kind kind = source_kind::program;
+  /// What the files and the user's own headers include, as they spell it.
+  std::set<std::string> includes;
+  /// The text of those, less any library's header that lies among them.
+  std::string own_text;
 
-  /// For benchmarks: the arguments of their `main`.
+  /// The arguments of `main`.
   strings run_args;
-  std::string check_command;
   /// For a lane kernel.
   double tolerance = 1e-4;
+
+  bool mentions(std::string_view word) const {
+    return contains(own_text, word) || contains(join(defines, " "), word);
+  }
 };
+
+/// The keys that say how a program is run and checked, in `[source]`, `[cmake]` and `[command]`.
+strings program_keys();
 
 /// Reads `spec.code` and the `--set` values. Throws input_error.
 source_table read_source_table(const matrix_spec& spec);

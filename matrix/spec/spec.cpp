@@ -12,15 +12,47 @@
 namespace flagrace::matrix {
 namespace {
 
-const code_kind code_kinds[] = {{"source", false}, {"cmake", true}, {"command", true}};
+const code_kind code_kinds[] = {{"source", false}, {"cmake", true}, {"command", true, true}};
 
 bool is_source_file(const fs::path& path) {
-  return contains(split(".cpp .cc .cxx .c++ .hpp .hh .hxx .h", " "),
+  return contains(split(".c .cpp .cc .cxx .c++ .hpp .hh .hxx .h", " "),
                   lower(path.extension().string()));
+}
+
+/// The matrix that --build and --run stand for.
+node matrix_of_lines(const std::string& source, matrix_spec& spec) {
+  const overrides& asked = spec.asked;
+  if (!source.empty()) {
+    throw input_error(
+        fmt::format("--build and --run stand in place of a matrix, and \"{}\" is given too",
+                    source),
+        "put each line in quotes: --run \"./app in.dat\"");
+  }
+  if (asked.run_lines.empty())
+    throw input_error("--build needs a line to race", "add --run \"./app in.dat\"");
+  const auto at_option = [](node entry) {
+    entry.place = "--run";
+    return entry;
+  };
+  node table = at_option({});
+  if (!asked.build_line.empty()) table.set("build", node::of(asked.build_line));
+  for (const char* key : {"in_source", "check_stdout", "ignore_varying"})
+    table.set(key, node::of("true"));
+  node workloads = at_option({.type = node::kind::list});
+  for (const std::string& line : asked.run_lines)
+    workloads.children.emplace_back(at_option({})).set("run", at_option(node::of(line)));
+  table.set("workload", std::move(workloads));
+  spec.name = fs::canonical(spec.folder).filename();
+  spec.is_implied = true;
+  node root = at_option({});
+  root.set("command", std::move(table));
+  return root;
 }
 
 /// Finds what MATRIX names, and gives the spec its name and folder.
 node read_matrix(const std::string& source, matrix_spec& spec) {
+  if (!spec.asked.build_line.empty() || !spec.asked.run_lines.empty())
+    return matrix_of_lines(source, spec);
   const fs::path file = spec.asked.locate(spec.folder, source);
   std::error_code ignored;
   strings preset_names;
@@ -46,6 +78,7 @@ node read_matrix(const std::string& source, matrix_spec& spec) {
   spec.file = fs::canonical(file.parent_path()) / file.filename();
   spec.file_as_written = source;
   if (is_source_file(file)) {
+    spec.is_implied = true;
     node table{.place = source};
     table.set("files", node::of(strings{source}));
     table.children[0].place = source;

@@ -39,6 +39,8 @@ struct code_kind {
   /// Whether the user's build system compiles and links. Otherwise flagrace does, and so can link
   /// in several layouts and make a bundle.
   bool builds_itself = false;
+  /// Whether shell lines run it. Their output is compared only on request.
+  bool has_shell_lines = false;
 
   bool is_built_in() const { return table.empty(); }
 };
@@ -53,7 +55,7 @@ struct prebuilt_modules {
   strings compilers;
   /// For a `[source]` matrix: what its table and files were, and what kind of code they held.
   std::string sources_hash;
-  bool is_lane_kernel = false;
+  source_kind kind = source_kind::program;
   /// A copy for each path as the user wrote it.
   std::map<std::string, fs::path> copies;
   /// Whether to take a copy even where the original exists.
@@ -76,6 +78,9 @@ struct overrides {
   strings workloads;
   /// A regular expression over the names of the user's benchmarks.
   std::string filter;
+  /// In place of a matrix: the lines of a `[command]` in the current folder.
+  std::string build_line;
+  strings run_lines;
   /// What the paths above are relative to. Empty: the current folder.
   fs::path directory;
   /// If set, nothing is compiled.
@@ -93,6 +98,8 @@ struct matrix_spec {
   /// The file that MATRIX named. Empty for a preset.
   fs::path file;
   std::string file_as_written;
+  /// Whether flagrace made it up, for a source file or for --build and --run.
+  bool is_implied = false;
 
   /// The axes. An empty one is one that the matrix does not have.
   strings backends;
@@ -125,20 +132,24 @@ struct matrix_spec {
   std::optional<source_table> source;
 
   node code_with_settings() const;
-  bool is_lane_kernel() const { return source && source->is_lane_kernel; }
+  bool is_lane_kernel() const { return source && source->kind == source_kind::lane_kernel; }
   std::string default_compiler() const {
     return asked.prebuilt ? asked.prebuilt->default_compiler : system_compiler();
   }
 };
 
-/// Reads a preset, a TOML file or a C++ source file. Throws input_error.
+/// Reads a preset, a TOML file or a source file; or, if `source` is empty, the lines in `asked`.
+/// Throws input_error.
 matrix_spec load_matrix(const std::string& source, const overrides& asked = {});
 
 /// The matrix that a run has stored.
 matrix_spec load_matrix(const results::run_info& run);
 
-/// Every combination of the matrix's axes, less those excluded or not selected. Without flags, the
-/// axis is -O2, -O3 and -O3 -march=native; without compilers, it is the system's.
+/// The axis of a matrix that names no flags.
+inline const std::vector<strings> default_flags = {{"-O2"}, {"-O3"}, {"-O3", "-march=native"}};
+
+/// Every combination of the matrix's axes, less those excluded or not selected. Without compilers,
+/// that axis is the system's.
 std::vector<variant> expand_variants(const matrix_spec& spec);
 
 /// The name of the variant that the others are compared with.
@@ -146,6 +157,9 @@ std::string baseline_of(const matrix_spec& spec, const std::vector<variant>& var
 
 /// The text of a matrix file that asks for the same.
 std::string matrix_text(const matrix_spec& spec);
+
+/// The same for a matrix that `is_implied`, as a start for the user. It works from any folder.
+std::string starter_text(const matrix_spec& spec);
 
 /// Whether `name` is one of `patterns`, or matches one as a glob.
 bool matches_any(const strings& patterns, const std::string& name);

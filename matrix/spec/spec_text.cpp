@@ -57,4 +57,18 @@ std::string matrix_text(const matrix_spec& spec) {
   return to_toml(root);
 }
 
+std::string starter_text(const matrix_spec& spec) {
+  matrix_spec whole = spec;
+  if (whole.flags.empty()) whole.flags = default_flags;
+  if (!spec.source) {
+    whole.code.set("source", node::of(spec.folder.string()));
+    return matrix_text(whole);
+  }
+  const std::vector<fs::path>& files = spec.source->files;
+  whole.code.set("files", node::of(strings(files.begin(), files.end())));
+  return "# The program runs in the folder of this file, so copy it to where the program's data "
+         "are.\n" +
+         matrix_text(whole);
+}
+
 }  // namespace flagrace::matrix

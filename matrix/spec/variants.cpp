@@ -44,8 +44,7 @@ std::vector<variant> variants_of(const std::string& backend_name, const matrix_s
   if (first.is_peer()) return variants;
 
   multiply(variants, &variant::compiler, or_else(spec.compilers, {spec.default_compiler()}));
-  multiply(variants, &variant::flags,
-           or_else(spec.flags, {strings{"-O2"}, {"-O3"}, {"-O3", "-march=native"}}));
+  multiply(variants, &variant::flags, or_else(spec.flags, default_flags));
   if (first.is_gpu()) {
     multiply(variants, &variant::cuda_flags, or_else(spec.cuda_flags, {strings()}));
   } else if (spec.pgo) {

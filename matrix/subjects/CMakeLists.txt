@@ -1,6 +1,7 @@
 add_subdirectory(runner)
 add_subdirectory(common)
 add_subdirectory(benchmark)
+add_subdirectory(programs)
 add_subdirectory(source)
 add_subdirectory(project)
 add_subdirectory(cmake)

@@ -129,6 +129,7 @@ void add_samples(measurements& whole, measurements& part) {
     append(to.unpaired, entry.second.unpaired);
     append(to.reported, entry.second.reported);
     append(to.memory, entry.second.memory);
+    for (auto& [name, values] : entry.second.counters) append(to.counters[name], values);
   }
   append(whole.blocks, part.blocks);
 }
@@ -239,6 +240,7 @@ void measurements_builder::end_block(const block_end_record& end) {
     if (memory.working_set_bytes || memory.dedicated_bytes || memory.shared_bytes) {
       to.memory.push_back(memory);
     }
+    for (const auto& [name, value] : sample.counters) to.counters[name].push_back(value);
   }
   data_.blocks.push_back({end.seconds, end.time, end.method});
   open_blocks_.erase(open);

@@ -86,6 +86,8 @@ struct series {
   /// One entry for each file that gave aggregates in place of samples.
   std::vector<aggregates> reported;
   std::vector<memory_use> memory;
+  /// Each counter's values, from the samples that have it.
+  std::map<std::string, std::vector<double>> counters;
 };
 
 /// Where one variant spends its time on one workload.

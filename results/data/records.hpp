@@ -3,6 +3,7 @@
 // The lines of samples.jsonl. Of several build or check records with one key, the last holds.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -95,6 +96,8 @@ struct sample_record {
   std::optional<double> preempted_ns;
   bool is_throttled = false;
   memory_use memory;
+  /// What the benchmark counted beside its time, such as `bytes_per_second`.
+  std::map<std::string, double> counters;
 };
 
 struct block_end_record {

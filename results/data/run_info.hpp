@@ -121,7 +121,14 @@ struct workload_info {
   std::optional<double> frame_budget_ns;
   /// Threaded and manual-time benchmarks are ranked by real time, whatever the run's metric.
   bool is_real_time_only = false;
+  /// The timers that are rates, with their units. A rate in MB/s is kept as the time for one MB.
+  text_map rate_units;
 
+  /// What one of that timer's times is for.
+  std::string item_unit_of(const std::string& timer) const {
+    const auto rate = rate_units.find(timer);
+    return rate == rate_units.end() ? item_unit : rate->second.substr(0, rate->second.rfind('/'));
+  }
   bool is_model() const { return kernel == "model"; }
 };
 

@@ -99,6 +99,7 @@ void describe(auto& field, is<sample_record> auto& it) {
   field("working_set_bytes", it.memory.working_set_bytes);
   field("dedicated_bytes", it.memory.dedicated_bytes);
   field("shared_bytes", it.memory.shared_bytes);
+  field("counters", it.counters);
 }
 
 void describe(auto& field, is<block_end_record> auto& it) {
@@ -223,6 +224,7 @@ void describe(auto& field, is<workload_info> auto& it) {
   field("layers", it.layers);
   field("frame_budget_ns", it.frame_budget_ns);
   field("real_time_only", it.is_real_time_only);
+  field("rate_units", it.rate_units);
 }
 
 void describe(auto& field, is<verdict_rules> auto& it) {

@@ -1,1 +1,3 @@
-flagrace_folder(PUBLIC flagrace_results_data nlohmann_json::nlohmann_json)
+find_package(pugixml REQUIRED)
+
+flagrace_folder(PUBLIC flagrace_results_data nlohmann_json::nlohmann_json PRIVATE pugixml::pugixml)

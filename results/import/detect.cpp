@@ -14,8 +14,9 @@ constexpr std::size_t largest_file_bytes = std::size_t{256} << 20;
 
 // Tried in this order.
 constexpr std::array json_importers = {import_flagrace_json, import_nvbench, import_gbench_json,
-                                       import_hyperfine};
-constexpr std::array text_importers = {import_gbench_csv, import_timing_log};
+                                       import_hyperfine, import_nanobench_json};
+constexpr std::array text_importers = {import_catch2_xml, import_gbench_csv, import_nanobench_csv,
+                                       import_nanobench_table, import_timing_log};
 
 }  // namespace
 

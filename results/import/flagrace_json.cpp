@@ -77,8 +77,12 @@ void read_row(const json& row, std::size_t number, imported_file& into) {
                          .blocks = blocks,
                          .samples = samples,
                          .items = as_count(number_in(row, "items"))};
-  if (given.real_ns || given.cpu_ns || given.gpu_ns) {
-    into.samples(workload, timer, variant).reported.push_back(given);
+  if (!given.real_ns && !given.cpu_ns && !given.gpu_ns) return;
+  series& measured = into.samples(workload, timer, variant);
+  measured.reported.push_back(given);
+  for (const auto& counter : items_in(row, "counters").items()) {
+    if (const auto value = as_number(counter.value()))
+      measured.counters[counter.key()].push_back(*value);
   }
 }
 

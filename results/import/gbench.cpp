@@ -105,6 +105,10 @@ std::vector<family> families_of(const std::vector<gbench_row>& rows, const impor
   return families;
 }
 
+void add_counters(const gbench_row& row, series& to) {
+  for (const auto& [name, value] : row.counters) to.counters[name].push_back(value);
+}
+
 void add_statistics(const family& benchmark, imported_file& into) {
   const auto spread_in = [&](std::optional<double> gbench_row::*time) -> std::optional<spread> {
     const auto value = [&](const char* name) -> std::optional<double> {
@@ -125,6 +129,7 @@ void add_statistics(const family& benchmark, imported_file& into) {
   }
   if (given.real_ns) {
     into.samples(benchmark.workload).reported.push_back(given);
+    add_counters(*benchmark.statistics.at("mean"), into.samples(benchmark.workload));
   } else {
     into.add_fault(benchmark.workload, status::skipped, "the file has neither runs nor a mean");
   }
@@ -146,11 +151,21 @@ void add_runs(const family& benchmark, imported_file& into) {
                        .cpu_ns = as_time(row->cpu_time, unit).value_or(unmeasured),
                        .items = row->iterations});
   }
-  std::vector<timing>& all = into.samples(benchmark.workload).unpaired;
-  all.insert(all.end(), samples.begin(), samples.end());
+  series& all = into.samples(benchmark.workload);
+  all.unpaired.insert(all.unpaired.end(), samples.begin(), samples.end());
+  for (const gbench_row* row : benchmark.runs) add_counters(*row, all);
 }
 
 }  // namespace
+
+bool is_gbench_counter(const std::string& name) {
+  static const strings others = split(
+      "name run_name label family_index per_family_instance_index repetitions repetition_index "
+      "threads "
+      "iterations real_time cpu_time time_unit error_occurred error_message",
+      " ");
+  return !name.empty() && !contains(others, lower(name));
+}
 
 bool is_ranked_by_real_time(const std::string& name) {
   return contains(name, "/manual_time") || contains(name, "/real_time") ||

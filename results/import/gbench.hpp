@@ -26,7 +26,11 @@ struct gbench_row {
   std::string time_unit;
   status outcome = status::ok;
   std::string reason;
+  std::map<std::string, double> counters;
 };
+
+/// Whether a field or column is a counter, and none of those that describe every run.
+bool is_gbench_counter(const std::string& name);
 
 /// Whether a benchmark's name shows threads, or that it asks for real or manual time.
 bool is_ranked_by_real_time(const std::string& name);

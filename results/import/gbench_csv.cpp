@@ -1,10 +1,12 @@
 // Google Benchmark's --benchmark_format=csv, as written or after a trip through a spreadsheet.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "results/import/gbench.hpp"
 #include "support/csv.hpp"
+#include "support/error.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -43,10 +45,25 @@ class row_reader {
     if (!contains(lower(digits), "e") && !digits.ends_with(".0") && !digits.ends_with(".00"))
       std::erase_if(digits, [](char it) { return it < '0' || it > '9'; });
     row.iterations = as_count(parse_number(digits));
+    for (std::size_t column = 0; column < table_.header().size(); ++column) {
+      const std::string& name = table_.header()[column];
+      if (!is_gbench_counter(name)) continue;
+      const auto value = counter(column);
+      if (value && std::isfinite(*value)) row.counters[name] = *value;
+    }
     return row;
   }
 
  private:
+  /// A column that somebody has added may hold any text.
+  std::optional<double> counter(std::size_t column) const {
+    try {
+      return table_.optional_number(column);
+    } catch (const input_error&) {
+      return std::nullopt;
+    }
+  }
+
   std::string_view text(std::optional<std::size_t> column) const {
     return column ? table_.text(*column) : std::string_view{};
   }

@@ -27,6 +27,10 @@ gbench_row row_of(const json& entry) {
     row.outcome = status::skipped;
     row.reason = text_in(entry, "skip_message");
   }
+  for (const auto& field : entry.items()) {
+    const auto value = field.value().is_number() ? as_number(field.value()) : std::nullopt;
+    if (value && is_gbench_counter(field.key())) row.counters[field.key()] = *value;
+  }
   return row;
 }
 

@@ -14,8 +14,8 @@ namespace flagrace::results {
 namespace {
 
 constexpr const char* known_kinds =
-    "give a run folder, or a file of Google Benchmark (JSON or CSV), hyperfine, nvbench or "
-    "flagrace (JSON), or a log with \"Average Real Time for\" lines";
+    "give a run folder, or a file of Google Benchmark or nanobench (JSON or CSV), Catch2 (XML), "
+    "hyperfine, nvbench or flagrace (JSON), or a log with \"Average Real Time for\" lines";
 
 /// One run folder or file.
 struct source {

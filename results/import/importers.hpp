@@ -66,6 +66,10 @@ bool import_flagrace_json(const json& root, imported_file& into);
 bool import_gbench_json(const json& root, imported_file& into);
 bool import_hyperfine(const json& root, imported_file& into);
 bool import_nvbench(const json& root, imported_file& into);
+bool import_nanobench_json(const json& root, imported_file& into);
+bool import_catch2_xml(std::string_view text, imported_file& into);
+bool import_nanobench_csv(std::string_view text, imported_file& into);
+bool import_nanobench_table(std::string_view text, imported_file& into);
 bool import_gbench_csv(std::string_view text, imported_file& into);
 bool import_timing_log(std::string_view text, imported_file& into);
 

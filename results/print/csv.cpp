@@ -64,7 +64,7 @@ csv_row fields_of(const summary& results, const row& it) {
   out.count("blocks", it.blocks);
   out.count("samples", it.samples);
   out.count("items", it.items);
-  out.text("item_unit", workload.item_unit);
+  out.text("item_unit", workload.item_unit_of(it.timer));
   out.times("real_ns", it.real_ns);
   out.times("cpu_ns", it.cpu_ns);
   out.times("gpu_ns", it.gpu_ns);

@@ -97,7 +97,7 @@ json row_of(const summary& results, const row& it) {
   out["blocks"] = count_or_null(it.blocks);
   out["samples"] = count_or_null(it.samples);
   out["items"] = count_or_null(it.items);
-  out["item_unit"] = value_of(workload.item_unit);
+  out["item_unit"] = value_of(workload.item_unit_of(it.timer));
   out["real_ns"] = or_null(it.real_ns);
   out["cpu_ns"] = or_null(it.cpu_ns);
   out["gpu_ns"] = or_null(it.gpu_ns);
@@ -108,6 +108,8 @@ json row_of(const summary& results, const row& it) {
   out["device_identical_to"] = value_of(it.device_identical_to);
   out["throttled_samples"] = it.gpu_ns ? json(it.throttled_samples) : json();
   out["per_second"] = it.per_second;
+  out["rate"] = or_null(it.rate);
+  out["counters"] = it.counters;
   out["share_of_peak"] = or_null(it.share_of_peak);
   out["working_set_bytes"] = or_null(it.memory.working_set_bytes);
   out["dedicated_bytes"] = or_null(it.memory.dedicated_bytes);

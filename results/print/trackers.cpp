@@ -27,7 +27,7 @@ std::vector<tracked_time> tracked_times(const summary& results) {
         const std::optional<spread>& times = it->time(which);
         if (!times || (!it->verdict && timer != where.timer)) continue;
         const std::string part = timer == where.main_timer ? "" : ", " + timer;
-        const std::string& unit = results.workload(where.workload).item_unit;
+        const std::string unit = results.workload(where.workload).item_unit_of(timer);
         all.push_back(
             {fmt::format("{}{}: {}", title_of(results, where), part, it->variant), *times,
              fmt::format("{} time per {}", name_of(which), unit.empty() ? "item" : unit)});

@@ -193,7 +193,9 @@ class ranking_builder {
   }
 
   void add_work(row& it) const {
-    if (it.timer == ranking_.main_timer) {
+    if (workload_.rate_units.contains(it.timer)) {
+      add_rate(it);
+    } else if (it.timer == ranking_.main_timer) {
       std::map<std::string, double> work = workload_.work;
       if (!workload_.item_unit.empty()) work[workload_.item_unit] = 1;
       add_throughput(it, work, machine_);

@@ -53,6 +53,7 @@ void add_times(row& to, const series& samples, metric decided_by,
   to.memory = {memory_of(samples.memory, &memory_use::working_set_bytes),
                memory_of(samples.memory, &memory_use::dedicated_bytes),
                memory_of(samples.memory, &memory_use::shared_bytes)};
+  for (const auto& [name, values] : samples.counters) to.counters[name] = moments_of(values).mean;
 
   const std::vector<timing>& counted = samples.paired.empty() ? samples.unpaired : samples.paired;
   to.samples = counted.size();
@@ -93,6 +94,14 @@ void correct_drift(row& to, const series& samples, const series& most_timed) {
   scale(to.real_ns, to.drift_correction);
   scale(to.cpu_ns, drift(samples, most_timed, metric::cpu));
   scale(to.gpu_ns, drift(samples, most_timed, metric::gpu));
+}
+
+void add_rate(row& to) {
+  if (!to.real_ns) return;
+  const spread& times = *to.real_ns;
+  const auto rate = [](std::optional<double> ns) { return ns ? std::optional(1e9 / *ns) : ns; };
+  to.rate = {1e9 / times.mean, times.stdev, rate(times.max), rate(times.median), rate(times.min)};
+  if (to.rate->stdev) *to.rate->stdev *= to.rate->mean / times.mean;
 }
 
 void add_throughput(row& to, const std::map<std::string, double>& work,

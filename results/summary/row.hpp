@@ -60,6 +60,10 @@ struct row : row_key {
   std::optional<spread> real_ns;
   std::optional<spread> cpu_ns;
   std::optional<spread> gpu_ns;
+  /// For a timer that is a rate: its real times, turned back into rates.
+  std::optional<spread> rate;
+  /// The mean of each counter.
+  std::map<std::string, double> counters;
   /// Set if it missed some of the baseline's blocks: the factor by which its mean real time was
   /// scaled, so that it describes the same stretch of time as the baseline's.
   std::optional<double> drift_correction;
@@ -91,7 +95,7 @@ struct row : row_key {
 /// The mean that a layer counts with: its GPU time if it has one, and otherwise its real time.
 double layer_time_ns(const row& layer);
 
-/// Counts, times, memory and the course over time.
+/// Counts, times, memory, counters and the course over time.
 void add_times(row& to, const series& samples, metric decided_by,
                const std::vector<block_info>& blocks);
 
@@ -99,6 +103,8 @@ void add_times(row& to, const series& samples, metric decided_by,
 /// time of `most_timed` over all its blocks differs from that over the blocks that the two share.
 /// The least and the most stay times that were measured.
 void correct_drift(row& to, const series& samples, const series& most_timed);
+
+void add_rate(row& to);
 
 /// `work` is per item, by unit.
 void add_throughput(row& to, const std::map<std::string, double>& work,

@@ -21,7 +21,8 @@ std::optional<bundle_index> read_bundle_index(const fs::path& bundle) {
                                  .default_compiler = root.require("default_compiler").text(),
                                  .compilers = root.texts("compilers"),
                                  .sources_hash = root.text("sources_hash"),
-                                 .is_lane_kernel = root.flag("lane_kernel")},
+                                 .kind = static_cast<matrix::source_kind>(
+                                     static_cast<int>(root.require("source_kind").number()))},
                      .glibc = root.require("glibc").text(),
                      .matrix_folder = root.require("matrix_folder").text()};
   for (const auto& [written, original] : root.require("paths").pairs()) {
@@ -46,7 +47,7 @@ void write_bundle_index(const fs::path& bundle, const bundle_index& index) {
   root.set("compilers", matrix::node::of(index.modules.compilers));
   root.set("matrix_folder", matrix::node::of(index.matrix_folder.string()));
   root.set("sources_hash", matrix::node::of(index.modules.sources_hash));
-  root.set("lane_kernel", matrix::node::of(index.modules.is_lane_kernel ? "true" : "false"));
+  root.set("source_kind", matrix::node::of(std::to_string(static_cast<int>(index.modules.kind))));
   root.set("paths", std::move(paths));
   write_file(bundle / index_file, matrix::to_toml(root));
 }

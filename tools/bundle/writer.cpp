@@ -64,7 +64,7 @@ void add_sources(const matrix::matrix_spec& spec, matrix::prebuilt_modules& inde
                  std::vector<fs::path>& files) {
   const matrix::source_table& table = spec.source.value();
   index.sources_hash = matrix::sources_identity(table, spec);
-  index.is_lane_kernel = table.is_lane_kernel;
+  index.kind = table.kind;
   for (const std::string& given : spec.code.texts("files")) {
     index.copies[given] = files.emplace_back(fs::absolute(spec.asked.locate(spec.folder, given)));
   }

@@ -32,10 +32,21 @@ matrix_arguments::matrix_arguments() {
   }
 }
 
-void matrix_arguments::add_to(CLI::App& app, bool is_required) {
-  app.add_option("MATRIX", source, "A preset's name, a TOML file, or a C++ source file")
-      ->required(is_required)
+matrix::matrix_spec matrix_arguments::load() const {
+  if (is_given()) return matrix::load_matrix(source, asked);
+  throw input_error(
+      "MATRIX is missing",
+      "name a preset such as quick, a matrix file or a source file, or give --build and --run");
+}
+
+void matrix_arguments::add_to(CLI::App& app) {
+  app.add_option("MATRIX", source, "A preset's name, a TOML file, or a C or C++ source file")
       ->type_name("");
+  app.add_option("--build", asked.build_line,
+                 "In place of MATRIX: builds the project in this folder")
+      ->type_name("\"LINE\"");
+  app.add_option("--run", asked.run_lines, "In place of MATRIX: what to race; repeatable")
+      ->type_name("\"LINE\"");
   app.add_option("--backend", asked.backends, "Replaces the backends; repeatable")
       ->type_name("NAME");
   app.add_option("--compiler", asked.compilers, "Replaces the compilers; repeatable")
@@ -49,7 +60,7 @@ void matrix_arguments::add_to(CLI::App& app, bool is_required) {
   app.add_option("--input", asked.inputs,
                  "Events or a model, in place of the workloads; repeatable")
       ->type_name("PATH");
-  app.add_option("--set", asked.settings, "Sets a workload key; repeatable")
+  app.add_option("--set", asked.settings, "Sets a key of the workloads or of your code; repeatable")
       ->type_name("KEY=VALUE");
   app.add_option("--baseline", asked.baseline, "What the others are compared with")
       ->type_name("VARIANT");
@@ -103,9 +114,9 @@ void add_selection_options(CLI::App& app, results::summary_options& options, boo
   add_verdict_options(app, options);
 }
 
-void race_arguments::add_to(CLI::App& app, bool needs_matrix) {
+void race_arguments::add_to(CLI::App& app) {
   matrix::run_options& options = build.options;
-  matrix.add_to(app, needs_matrix);
+  matrix.add_to(app);
   app.add_option<fs::path, std::string>("--out", options.out,
                                         "The run folder (flagrace-runs/<time>-<name>)")
       ->type_name("DIR");

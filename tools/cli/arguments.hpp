@@ -39,8 +39,12 @@ struct matrix_arguments {
   std::string source;
   matrix::overrides asked;
 
-  void add_to(CLI::App& app, bool is_required = true);
-  matrix::matrix_spec load() const { return matrix::load_matrix(source, asked); }
+  void add_to(CLI::App& app);
+  bool is_given() const {
+    return !source.empty() || !asked.build_line.empty() || !asked.run_lines.empty();
+  }
+  /// Throws input_error.
+  matrix::matrix_spec load() const;
 };
 
 /// How to build and start variants, and how much to say about it.
@@ -70,7 +74,7 @@ struct race_arguments {
   /// Files by format.
   text_map files;
 
-  void add_to(CLI::App& app, bool needs_matrix);
+  void add_to(CLI::App& app);
   /// For `--resume` without MATRIX: gives a command the options that its run began with, calls
   /// `between`, and gives it today's again.
   void recall(command& resumed, const strings& command_line,

@@ -2,7 +2,6 @@
 
 #include "matrix/spec/backends.hpp"
 #include "matrix/spec/workloads.hpp"
-#include "support/error.hpp"
 #include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
@@ -46,7 +45,7 @@ class list_command : public command {
   void add_options(CLI::App& app) override {
     allow_only({"presets", "backends", "variants", "keys"},
                app.add_option("WHAT", what_, "What to list")->required());
-    matrix_.add_to(app, false);
+    matrix_.add_to(app);
   }
 
   int run(const strings& /*command_line*/) override {
@@ -59,8 +58,6 @@ class list_command : public command {
 
  private:
   std::string list_variants() const {
-    if (matrix_.source.empty())
-      throw input_error("MATRIX is missing", "flagrace list variants standard");
     const matrix::matrix_spec spec = matrix_.load();
     const std::vector<matrix::variant> variants = matrix::expand_variants(spec);
     matrix::baseline_of(spec, variants);

@@ -8,7 +8,7 @@ namespace {
 class profile_command : public command {
  public:
   void add_options(CLI::App& app) override {
-    race_.add_to(app, true);
+    race_.add_to(app);
     allow_only({"dwarf", "fp"}, app.add_option("--call-graph", recording_.call_graph,
                                                "How to unwind; fp adds frame pointers (dwarf)"));
     add_read(app, "--duration", recording_.seconds, parse_seconds,

@@ -16,7 +16,7 @@ namespace {
 class run_command : public command {
  public:
   void add_options(CLI::App& app) override {
-    race_.add_to(app, false);
+    race_.add_to(app);
     app.add_flag("--strict", strict_, "Exit with 1 if any variant is wrong or failed");
     add_read(app, "--fail-if-slower", gate().fail_if_slower, parse_share,
              "Exit with 1 if a revision is slower than the first by more than this")
@@ -35,7 +35,7 @@ class run_command : public command {
   }
 
   int run(const strings& command_line) override {
-    const bool is_recalled = race_.matrix.source.empty();
+    const bool is_recalled = !race_.matrix.is_given();
     // Where it ran is stored with the run: only today's cluster options count.
     if (is_recalled) race_.recall(*this, command_line, [&] { cluster_ = {}; });
     const matrix::run_options options = race_.run_options(command_line);

@@ -10,7 +10,7 @@ namespace {
 class search_command : public command {
  public:
   void add_options(CLI::App& app) override {
-    race_.add_to(app, false);
+    race_.add_to(app);
     app.add_option("--try", own_, "Search these in place of the curated flags; repeatable")
         ->type_name("\"FLAGS\"");
     app.add_flag("--unsafe-math", space_.unsafe_math, "Also try -ffast-math and its parts");
@@ -22,7 +22,7 @@ class search_command : public command {
   }
 
   int run(const strings& command_line) override {
-    if (race_.matrix.source.empty()) race_.recall(*this, command_line);
+    if (!race_.matrix.is_given()) race_.recall(*this, command_line);
     const matrix::run_options options = race_.run_options(command_line);
     for (const std::string& flags : own_)
       space_.own.push_back({quote_words(split_words(flags, "--try"))});

@@ -106,6 +106,9 @@ proof build_and_compare(const results::choice& made, const results::measurements
   matrix::variant which = variant_of(made);
   matrix::matrix_spec spec = matrix::load_matrix(run.info);
   spec.baseline_place.clear();
+  // The race may have had to change the line, to get the flags in.
+  if (spec.code.find("build") != nullptr)
+    spec.code.set("build", matrix::node::of(made.handed.build_line));
   if (!spec.revisions.empty()) spec.revisions = {which.revision};
   matrix::build_cache cache(fs::exists(run.info.cache_folder) ? fs::path(run.info.cache_folder)
                                                               : matrix::default_cache_folder());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/failures.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
 #include "support/error.hpp"
 #include "support/system/machine.hpp"

@@ -32,7 +32,8 @@ void set_aside_if_moved(const shard_files& files, const std::string& machine, pr
 }  // namespace
 
 bool is_built_on_nodes(const matrix::matrix_spec& spec) {
-  return spec.kind.builds_itself || (spec.source && !spec.source->check_command.empty());
+  return spec.kind.builds_itself || !spec.code_with_settings().text("check_command").empty() ||
+         !spec.code_with_settings().text("check_output").empty();
 }
 
 void run_shard(matrix::matrix_spec spec, matrix::run_options options, int shard, progress& report) {

@@ -122,25 +122,25 @@ std::string name_that_keeps_randomisation(const std::string& path) {
   return reenters ? path + " (raced)" : path;
 }
 
-}  // namespace
-
-workload describe_benchmark(const std::string& name, const std::string& kernel,
-                            const strings& run_args) {
+/// The workload for a benchmark, as far as its name and the program's arguments tell.
+workload describe_benchmark(const std::string& name, const strings& run_args, bool has_harness) {
   const bool counts_iterations = std::any_of(
       run_args.begin(), run_args.end(),
       [](const auto& each) { return each.starts_with(min_time_option) && each.ends_with('x'); });
   const bool has_own_length =
       counts_iterations || contains(name, "/iterations:") || contains(name, "/min_time:");
   return {.info = {.name = name,
-                   .kernel = kernel,
                    .item_unit = "iteration",
                    .main_timer = results::total_timer,
                    .is_real_time_only = results::is_ranked_by_real_time(name)},
           .program = program_traits{
               .is_benchmark = true,
               .can_shorten = !has_own_length,
-              .has_own_clock = contains(name, "/real_time") || contains(name, "/manual_time")}};
+              .has_own_clock = contains(name, "/real_time") || contains(name, "/manual_time"),
+              .has_harness = has_harness}};
 }
+
+}  // namespace
 
 benchmark_program::benchmark_program(program call, bool has_harness)
     : call_(std::move(call)), has_harness_(has_harness) {
@@ -152,8 +152,22 @@ benchmark_program::benchmark_program(program call, bool has_harness)
   if (!has_harness) name_ = name_that_keeps_randomisation(call_.arguments.at(0));
 }
 
-const benchmark_listing& benchmark_program::list(const std::string& filter) {
-  return listing_ = has_harness_ ? list_with_harness(call_) : list_from_outside(call_, filter);
+std::vector<workload> benchmark_program::list(bool ignores_filter) {
+  listing_ =
+      has_harness_ ? list_with_harness(call_) : list_from_outside(call_, ignores_filter ? "." : "");
+  std::vector<workload> all;
+  all.reserve(listing_.benchmarks.size());
+  for (const benchmark_id& each : listing_.benchmarks)
+    all.push_back(describe_benchmark(each.workload, call_.arguments, has_harness_));
+  return all;
+}
+
+std::string benchmark_program::note() const {
+  if (listing_.bad_ending.empty()) return {};
+  return "how main ends is not judged, and any benchmarks that it would have run later are "
+         "missing: "
+         "when its benchmarks are only listed, it " +
+         listing_.bad_ending;
 }
 
 const benchmark_id& benchmark_program::find(const std::string& workload_name) const {
@@ -222,8 +236,9 @@ std::unique_ptr<runner> benchmark_program::start(const workload& work,
   return std::make_unique<harness_runner>(call, benchmark, options);
 }
 
-void benchmark_program::try_briefly(const workload& work, const runner_options& options) const {
-  run_alone(run_of(work, slice_min_seconds), options);
+bool benchmark_program::check(const workload& work, const runner_options& options) const {
+  run_alone(run_of(work, slice_min_seconds, {}), options);
+  return false;
 }
 
 }  // namespace flagrace::matrix

@@ -4,33 +4,25 @@
 // itself chooses the iterations and times them.
 
 #include "matrix/subjects/benchmark/listing.hpp"
+#include "matrix/subjects/common/raced_program.hpp"
 
 namespace flagrace::matrix {
 
-/// The workload for a benchmark, as far as its name and the program's arguments tell.
-workload describe_benchmark(const std::string& name, const std::string& kernel,
-                            const strings& run_args);
-
-/// Each call here throws variant_fault.
-class benchmark_program {
+class benchmark_program : public raced_program {
  public:
   /// `call` is the program with the user's arguments, and a limit on the time to list. One that is
   /// linked with our harness is told what to do through the environment, and any other through
   /// Google Benchmark's options.
   benchmark_program(program call, bool has_harness);
 
-  /// Comes before the calls below. `filter` is for a program without the harness.
-  const benchmark_listing& list(const std::string& filter = {});
-  const benchmark_listing& listing() const { return listing_; }
-
-  /// As `subject::plain_run_of` and `subject::start`. `file` is another link of the same objects.
-  plain_run run_of(const workload& work, std::optional<double> seconds = {},
-                   const fs::path& file = {}) const;
+  std::vector<workload> list(bool ignores_filter) override;
+  /// Runs the benchmark as briefly as it allows.
+  bool check(const workload& work, const runner_options& options) const override;
+  std::string note() const override;
+  plain_run run_of(const workload& work, std::optional<double> seconds,
+                   const fs::path& file) const override;
   std::unique_ptr<runner> start(const workload& work, const runner_options& options,
-                                const fs::path& file = {}) const;
-
-  /// Runs the benchmark as briefly as it allows, to see that it gives a result.
-  void try_briefly(const workload& work, const runner_options& options) const;
+                                const fs::path& file) const override;
 
  private:
   const benchmark_id& find(const std::string& workload_name) const;

@@ -7,6 +7,7 @@
 
 #include "results/import/gbench.hpp"
 #include "results/print/document/numbers.hpp"
+#include "results/stats/statistics.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::matrix {
@@ -54,7 +55,11 @@ results::sample_record reported_sample(const benchmark_id& benchmark, std::strin
     }
     for (const auto& [key, measured] : found.measured) {
       if (key.workload != name) continue;
-      if (const auto sample = sample_of(measured)) return *sample;
+      std::optional<results::sample_record> sample = sample_of(measured);
+      if (!sample) continue;
+      for (const auto& [counter, values] : measured.counters)
+        sample->counters[counter] = results::moments_of(values).mean;
+      return *sample;
     }
   }
   throw variant_fault("it succeeded, but wrote no result for this benchmark to --benchmark_out",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/failures.hpp"
 #include "matrix/subjects/common/selection.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
 #include "support/error.hpp"
@@ -48,7 +49,9 @@ std::string listing_for(program call, const std::string& pattern) {
     result.problem = "Google Benchmark does not accept run_args";
   }
   if (result.is_success()) return result.out;
-  throw variant_fault(result.problem,
+  const std::string cause =
+      result.status.is_success() ? "" : explain_run_failure(result.out, result.err);
+  throw variant_fault(result.problem + (cause.empty() ? "" : ": " + cause),
                       fmt::format("{}\n{}{}", quote_words(call.arguments), result.out, result.err));
 }
 

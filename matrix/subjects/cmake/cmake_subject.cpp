@@ -4,27 +4,13 @@
 
 #include <algorithm>
 
-#include "matrix/subjects/benchmark/benchmark_program.hpp"
 #include "matrix/subjects/cmake/configure.hpp"
 #include "matrix/subjects/cmake/injected_script.hpp"
-#include "matrix/subjects/runner/timed_program.hpp"
 #include "support/error.hpp"
-#include "support/hash.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
-
-constexpr double listing_timeout_seconds = 600;
-constexpr double training_timeout_seconds = 3600;
-
-/// CMake puts its message on the lines after the place.
-std::string explain_configure_failure(const std::string& log) {
-  const std::size_t at = log.find("CMake Error");
-  if (at == std::string::npos) return explain_build_failure(log);
-  const std::string message = log.substr(at, log.find("\n\n", at) - at);
-  return join(split(message, " \n"), " ").substr(0, 300);
-}
 
 class cmake_subject : public project_subject {
  public:
@@ -51,73 +37,29 @@ class cmake_subject : public project_subject {
     targets_.push_back(target_);
   }
 
-  std::vector<built_module> build(const std::vector<variant>& variants) override {
-    std::vector<built_module> modules = project_subject::build(variants);
-    for (const project_build& build : builds()) {
-      benchmark_program target = program_of(build);
-      try {
-        for (const std::string& name : selected_in(target)) {
-          if (!contains(names_, name)) names_.push_back(name);
-          require_few_benchmarks();
-        }
-        programs_.insert_or_assign(build.which.name, std::move(target));
-      } catch (const variant_fault& fault) {
-        listing_faults_.emplace(build.which.name, fault);
-      }
-    }
-    if (programs_.empty()) {
-      // The variants need a row to say why they failed.
-      names_ = {target_};
-    } else if (names_.empty()) {
-      refuse_empty_selection();
-    } else {
-      require_matches(context_.spec.asked.workloads, names_, "--workload");
-    }
-    return modules;
-  }
-
-  std::vector<workload> workloads() const override {
-    std::vector<workload> all;
-    all.reserve(names_.size());
-    for (const std::string& name : names_) all.push_back(workload_named(name));
-    return all;
-  }
-
-  std::string input_hash() const override { return hash_of(to_toml(table_)); }
-
-  check_result check(const workload& work, const variant& which, const runner_options& options,
-                     const fs::path& /*dump*/) override {
-    const project_build& build = build_of(which);
-    listed_program(which).try_briefly(work, options);
-    return {{.checked = passes_check_command(build, build.build_folder(), options)}};
-  }
-
-  std::unique_ptr<runner> start(const workload& work, const variant& which,
-                                const runner_options& options) override {
-    return listed_program(which).start(work, options);
-  }
-
-  plain_run plain_run_of(const workload& work, const variant& which, int /*layout*/,
-                         std::optional<double> seconds) override {
-    return listed_program(which).run_of(work, seconds);
-  }
-
  private:
-  workload workload_named(const std::string& name) const {
-    workload work = describe_benchmark(name, "cmake", run_args_);
-    work.program->pin = pin_;
-    return work;
+  strings launch_names() const override { return {target_}; }
+
+  variant_launches launches_of(const project_build& build) override {
+    program call{{programs_of(build).at(target_)}, build.source, build.which.env};
+    append(call.arguments, run_args_);
+    const auto line = [&](const char* key) {
+      return check_line(build, table_.text(key), build.build_folder());
+    };
+    return {{{.name = target_,
+              .call = call,
+              .description = quote_words(call.arguments),
+              .direct = call,
+              .libraries = commands_of(build, target_).binaries,
+              .check_output = line("check_output")}},
+            line("check_command")};
   }
 
   void compile(const project_build& build, const strings& profile_flags) override {
     program step = context_.options.exported
                        ? prepare_exported_configure(build, context_.options.exported->folder)
                        : prepare_configure(build, configure_args_, profile_flags);
-    try {
-      run_build_step(step);
-    } catch (const variant_fault& fault) {
-      throw variant_fault(explain_configure_failure(fault.log), fault.log);
-    }
+    run_build_step(step);
     require_target(build);
     const build_facts planned = commands_of(build, target_);
     for (const fs::path& file : planned.binaries) {
@@ -136,19 +78,6 @@ class cmake_subject : public project_subject {
         "--target"};
     append(step.arguments, targets_);
     run_build_step(step);
-  }
-
-  void train(const project_build& build) override {
-    benchmark_program target = program_of(build);
-    for (const std::string& name : selected_in(target)) {
-      try {
-        run_alone(target.run_of(workload_named(name)),
-                  {.timeout_seconds = training_timeout_seconds});
-      } catch (const variant_fault& fault) {
-        // The check meets it again, and then it costs that benchmark alone.
-        context_.report.detail(fmt::format("training on {}: {}", name, fault.what()));
-      }
-    }
   }
 
   fs::path working_folder(const project_build& build) const override {
@@ -192,66 +121,11 @@ class cmake_subject : public project_subject {
         problem, suggest(target_, known) + " (an option in configure_args may switch it on)");
   }
 
-  benchmark_program program_of(const project_build& build) const {
-    program call{{programs_of(build).at(target_)},
-                 build.source,
-                 build.which.env,
-                 std::nullopt,
-                 listing_timeout_seconds};
-    append(call.arguments, run_args_);
-    return {std::move(call), false};
-  }
-
-  strings selected_in(benchmark_program& target) const {
-    const overrides& asked = context_.spec.asked;
-    strings names;
-    for (const benchmark_id& each : target.list(asked.filter).benchmarks) {
-      if (asked.workloads.empty() || matches_any(asked.workloads, each.workload))
-        names.push_back(each.workload);
-    }
-    return names;
-  }
-
-  const benchmark_program& listed_program(const variant& which) const {
-    const auto fault = listing_faults_.find(which.name);
-    if (fault != listing_faults_.end()) throw variant_fault(fault->second);
-    return programs_.at(build_of(which).which.name);
-  }
-
-  void require_few_benchmarks() const {
-    if (names_.size() <= most_workloads) return;
-    throw input_error(
-        fmt::format("{} has more than the limit of {} benchmarks", target_, most_workloads),
-        "select some with --filter");
-  }
-
-  [[noreturn]] void refuse_empty_selection() const {
-    const overrides& asked = context_.spec.asked;
-    strings all;
-    benchmark_program target = program_of(builds()[0]);
-    for (const benchmark_id& each : target.list(".").benchmarks) all.push_back(each.workload);
-    if (all.empty()) {
-      table_.require("target").refuse(target_ + " lists no benchmarks",
-                                      "name a Google Benchmark program, or use [command]");
-    }
-    require_matches(asked.workloads, all, "--workload");
-    throw input_error(
-        fmt::format("{} matches no benchmark of {}",
-                    asked.filter.empty() ? "the filter in run_args" : "--filter " + asked.filter,
-                    target_),
-        suggest(asked.filter, all));
-  }
-
   std::string target_;
   strings configure_args_;
   strings run_args_;
   /// All that is built.
   strings targets_;
-
-  strings names_;
-  /// Each by variant.
-  std::map<std::string, benchmark_program> programs_;
-  std::map<std::string, variant_fault> listing_faults_;
 };
 
 }  // namespace

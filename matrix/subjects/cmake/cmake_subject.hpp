@@ -4,7 +4,7 @@
 
 namespace flagrace::matrix {
 
-/// Races the Google Benchmark target of a CMake project. Each benchmark is a workload.
+/// Races an executable target of a CMake project.
 std::unique_ptr<subject> make_cmake_subject(const build_context& context);
 
 }  // namespace flagrace::matrix

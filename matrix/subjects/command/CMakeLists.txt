@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_matrix_subjects_project flagrace_results_import)
+flagrace_folder(PUBLIC flagrace_matrix_subjects_project)

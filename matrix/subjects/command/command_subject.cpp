@@ -4,140 +4,123 @@
 
 #include <algorithm>
 
-#include "matrix/subjects/command/compare_output.hpp"
 #include "matrix/subjects/command/compiler_log.hpp"
-#include "matrix/subjects/command/printed_timers.hpp"
+#include "matrix/subjects/command/make_line.hpp"
 #include "matrix/subjects/common/source_tree.hpp"
-#include "matrix/subjects/runner/timed_program.hpp"
 #include "results/data/names.hpp"
 #include "support/error.hpp"
-#include "support/hash.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
 
-constexpr double training_timeout_seconds = 3600;
+/// `run`, or one entry of `[[command.workload]]`.
+struct run_entry {
+  std::string name;
+  std::string line;
+  std::string check_output;
+  std::string main_timer;
+};
+
+std::string run_line_in(const node& table) {
+  const node& line = table.require("run");
+  if (trim(line.text()).empty()) line.refuse("run is empty", "give a shell line");
+  return line.text();
+}
+
+std::vector<run_entry> read_runs(const node& table, const std::string& matrix_name) {
+  const node* entries = table.find("workload");
+  if (entries == nullptr) {
+    return {{table.find("name") != nullptr ? table.text("name") : matrix_name, run_line_in(table),
+             table.text("check_output")}};
+  }
+  if (const node* line = table.find("run"))
+    line->refuse("[command] has both `run` and [[command.workload]]",
+                 "make this line a workload too");
+  strings timers = printed_timers(table).names();
+  timers.emplace_back(results::total_timer);
+  std::vector<run_entry> runs;
+  for (const node& entry : entries->tables()) {
+    entry.allow_only({"name", "run", "check_output", "timer"});
+    run_entry run{entry.text("name"), run_line_in(entry),
+                  (entry.find("check_output") != nullptr ? entry : table).text("check_output"),
+                  entry.text("timer")};
+    if (run.name.empty()) run.name = trim(run.line);
+    if (std::ranges::count(runs, run.name, &run_entry::name) > 0)
+      entry.refuse(fmt::format("two workloads are called \"{}\"", run.name),
+                   "give each a name of its own");
+    if (!run.main_timer.empty() && !contains(timers, run.main_timer))
+      entry.require("timer").refuse(fmt::format("there is no timer \"{}\"", run.main_timer),
+                                    suggest(run.main_timer, timers));
+    runs.push_back(std::move(run));
+  }
+  if (runs.empty())
+    entries->refuse("the list of workloads is empty",
+                    "add [[command.workload]], with a `run` line");
+  return runs;
+}
 
 class command_subject : public project_subject {
  public:
   explicit command_subject(const build_context& context)
-      : project_subject(context, {"name", "build", "run", "check_stdout", "tolerance",
-                                  "absolute_tolerance", "ignore_lines", "timer"}),
-        name_(table_.find("name") != nullptr ? table_.text("name") : context.spec.name),
+      : project_subject(context, {"name", "build", "run", "workload"}),
         build_line_(table_.text("build")),
-        run_line_(table_.require("run").text()),
-        checks_stdout_(table_.flag("check_stdout")),
-        tolerance_{tolerance("tolerance"), tolerance("absolute_tolerance").value_or(0)},
-        timers_(table_) {
-    if (trim(run_line_).empty()) table_.require("run").refuse("run is empty", "give a shell line");
-    if (!context.spec.asked.filter.empty()) {
-      throw input_error("--filter selects among benchmarks, and [command] has none", "drop it");
-    }
+        runs_(read_runs(table_, context.spec.name)) {
     if (context.spec.pgo && build_line_.empty()) {
       table_.refuse("pgo needs a `build` line", "add one, or drop pgo");
     }
-    require_matches(context.spec.asked.workloads, {name_}, "--workload");
-  }
-
-  std::vector<workload> workloads() const override {
-    return {{.info = {.name = name_,
-                      .kernel = "command",
-                      .item_unit = "run",
-                      .main_timer = results::total_timer},
-             .program = program_traits{.pin = pin_}}};
-  }
-
-  std::string input_hash() const override { return hash_of(to_toml(table_)); }
-
-  check_result check(const workload& /*work*/, const variant& which, const runner_options& options,
-                     const fs::path& dump) override {
-    const project_build& build = build_of(which);
-    const std::string out = output_of(build, options);
-    if (!dump.empty()) write_file(dump / "stdout.txt", out);
-    results::check_record record{.checked = passes_check_command(build, build.source, options)};
-    if (checks_stdout_) judge(which, timers_.without_timers(out), options, record);
-    return {record};
-  }
-
-  plain_run plain_run_of(const workload& /*work*/, const variant& which, int /*layout*/,
-                         std::optional<double> /*seconds*/) override {
-    return run_of(build_of(which));
   }
 
  private:
-  std::optional<double> tolerance(const char* key) const {
-    const node* given = table_.find(key);
-    if (given == nullptr) return std::nullopt;
-    if (!(given->number() >= 0)) given->refuse(given->key + " must not be negative", "try 1e-5");
-    return given->number();
+  strings launch_names() const override {
+    strings names;
+    for (const run_entry& run : runs_) names.push_back(run.name);
+    return names;
   }
 
-  plain_run run_of(const project_build& build) const {
-    return {.call = shell_line(build, run_line_, build.source),
-            .description = run_line_,
-            .read = [this](const finished_run& run) { return times_of(run); }};
-  }
-
-  readings times_of(const finished_run& run) const {
-    if (!run.problem.empty()) {
-      throw variant_fault(run.problem, fmt::format("{}\n{}{}", run_line_, run.out, run.err));
+  variant_launches launches_of(const project_build& build) override {
+    variant_launches all{.check_command =
+                             check_line(build, table_.text("check_command"), build.source)};
+    for (const run_entry& run : runs_) {
+      const program call = shell_line(build, run.line, build.source, pipe_faults::reported);
+      all.launches.push_back({.name = run.name,
+                              .call = call,
+                              .description = run.line,
+                              .direct = command_in(call),
+                              .main_timer = run.main_timer,
+                              .check_output = check_line(build, run.check_output, build.source)});
     }
-    readings times = timers_.read(run.out + '\n' + run.err);
-    times.insert(times.begin(),
-                 {.real_ns = run.real_ns,
-                  .cpu_ns = run.cpu_ns,
-                  .preempted_ns = preempted_ns(run.waited_ns, run.real_ns, run.cpu_ns),
-                  .memory = {.working_set_bytes = run.peak_bytes}});
-    return times;
+    return all;
   }
 
-  /// Throws variant_fault unless the run succeeds and prints its timers.
-  std::string output_of(const project_build& build, const runner_options& options) const {
-    finished_run run = timed_program(run_of(build), options).finish();
-    times_of(run);
-    return std::move(run.out);
+  std::string remedy_for_lost_flags() override {
+    const std::string mended = passing_flags_to_make(table_.text("build"), source_);
+    if (mended.empty()) {
+      return contains(build_line_, "cmake")
+                 ? "a matrix with [cmake], which puts your flags last"
+                 : "let `build` pass $CFLAGS or $CXXFLAGS, after any flags of the project's";
+    }
+    if (mended == build_line_)
+      return "no variable reaches that rule of the Makefile: let it end with $(CFLAGS) or "
+             "$(CXXFLAGS)";
+    // The flags would reach the files that are to keep their own, too.
+    if (!table_.texts("audit_exempt").empty()) return "build with " + mended;
+    build_line_ = mended;
+    add_note("the Makefile sets its own flags, so each variant's were added after them: " + mended);
+    throw build_again{};
   }
 
-  /// The output of the baseline or, if that fails, of the first variant that does not. It comes
-  /// from a run of its own, so the baseline is checked against itself.
-  const std::string& reference(const runner_options& options) {
-    for (auto build = builds().begin(); !reference_ && build != builds().end(); ++build) {
-      try {
-        passes_check_command(*build, build->source, options);
-        reference_ = timers_.without_timers(output_of(*build, options));
-        reference_variant_ = build->which.name;
-      } catch (const variant_fault& fault) {
-        context_.report.detail(fmt::format("{}: {}", build->which.name, fault.what()));
-      }
-    }
-    if (!reference_) throw variant_fault("it fails when it is run again");
-    return *reference_;
-  }
-
-  void judge(const variant& which, const std::string& output, const runner_options& options,
-             results::check_record& record) {
-    const std::string& expected = reference(options);
-    if (output.empty() && expected.empty()) {
-      if (!record.checked) record.reason = "it prints nothing to compare";
-      return;
-    }
-    const output_difference difference = compare_output(output, expected, tolerance_);
-    record.checked = true;
-    record.max_error = difference.max_error;
-    if (difference.reason.empty()) return;
-    if (which.name == reference_variant_) {
-      table_.require("check_stdout")
-          .refuse(fmt::format("run twice, {} {}", which.name, difference.reason),
-                  "name the lines that vary in ignore_lines, or drop check_stdout");
-    }
-    record.outcome = results::status::wrong;
-    record.reason = difference.reason;
+  /// Each as a command of its own.
+  std::string all_run_lines() const {
+    if (runs_.size() == 1) return runs_[0].line;
+    strings lines;
+    for (const run_entry& run : runs_) lines.push_back("(" + run.line + "\n)");
+    return join(lines, "\n");
   }
 
   void compile(const project_build& build, const strings& profile_flags) override {
     if (build_line_.empty()) return;
-    program step = shell_line(build, build_line_, build.source);
+    program step = shell_line(build, build_line_, build.source, pipe_faults::ignored);
     log_compiler_calls(build, profile_flags, step);
     if (const auto& exported = context_.options.exported) {
       for (const char* name : {"CC", "CXX", "AR", "RANLIB", "CFLAGS", "CXXFLAGS", "CONFIGURE_ARGS"})
@@ -152,10 +135,6 @@ class command_subject : public project_subject {
     if (product != files.end()) {
       throw needs_own_copy{fmt::format("nothing was compiled, and {} is already built", *product)};
     }
-  }
-
-  void train(const project_build& build) override {
-    output_of(build, {.timeout_seconds = training_timeout_seconds});
   }
 
   build_facts inspect(const project_build& build) override {
@@ -180,7 +159,7 @@ class command_subject : public project_subject {
                  results::handover& to) const override {
     to.configure_args = build.which.configure_args;
     to.build_line = build_line_;
-    to.run_line = run_line_;
+    to.run_line = all_run_lines();
     // A flag such as -ffast-math changes the link too, so it goes only where the race had it.
     for (const strings& line : facts.commands) {
       if (contains(line, "-c")) continue;
@@ -215,17 +194,11 @@ class command_subject : public project_subject {
   /// A revision's export is shared by later runs, so no line may run there.
   bool seems_to_build_in_source() const override {
     return !context_.spec.revisions.empty() ||
-           (!build_line_.empty() && !contains(build_line_ + run_line_, "BUILD_DIR"));
+           (!build_line_.empty() && !contains(build_line_ + all_run_lines(), "BUILD_DIR"));
   }
 
-  std::string name_;
   std::string build_line_;
-  std::string run_line_;
-  bool checks_stdout_;
-  output_tolerance tolerance_;
-  printed_timers timers_;
-  std::optional<std::string> reference_;
-  std::string reference_variant_;
+  std::vector<run_entry> runs_;
 };
 
 }  // namespace

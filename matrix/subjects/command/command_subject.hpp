@@ -4,7 +4,7 @@
 
 namespace flagrace::matrix {
 
-/// Races whole runs of a shell line, which another line builds.
+/// Races shell lines, for which another line builds.
 std::unique_ptr<subject> make_command_subject(const build_context& context);
 
 }  // namespace flagrace::matrix

@@ -1,5 +1,10 @@
 #include "matrix/subjects/common/check_gate.hpp"
 
+#include <algorithm>
+#include <array>
+
+#include "matrix/build/failures.hpp"
+
 namespace flagrace::matrix {
 
 bool check_gate::passes(const variant& which, program check, double timeout_seconds) {
@@ -13,12 +18,15 @@ bool check_gate::passes(const variant& which, program check, double timeout_seco
   if (!result.is_success()) {
     // From 126 on, the shell says that the check could not start, or was killed.
     const bool has_judged = result.status.code > 0 && result.status.code < 126;
-    throw variant_fault("check_command " + result.problem, check.arguments.back() + '\n' + output,
+    const std::string cause = explain_run_failure(result.out, result.err);
+    throw variant_fault("check_command " + result.problem + (cause.empty() ? "" : ": " + cause),
+                        check.arguments.back() + '\n' + output,
                         has_judged ? results::status::wrong : results::status::failed);
   }
-  // CTest succeeds when it has nothing to run.
-  return !contains(output, "No tests were found") &&
-         !contains(output, "No test configuration file found");
+  // CTest, Meson, Catch2 and Google Test all succeed when they have nothing to run.
+  constexpr std::array signs = {"No tests were found", "No test configuration file found",
+                                "No tests defined", "No tests ran", "Running 0 tests from"};
+  return std::ranges::none_of(signs, [&](const char* sign) { return contains(output, sign); });
 }
 
 }  // namespace flagrace::matrix

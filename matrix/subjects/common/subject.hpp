@@ -21,6 +21,8 @@ struct program_traits {
   bool has_harness = false;
   /// What the matrix says about timing it on one CPU.
   std::optional<bool> pin;
+  /// For a benchmark that cannot be run by itself: equal for all those that one run times.
+  std::optional<std::size_t> suite;
 };
 
 struct workload {
@@ -50,7 +52,7 @@ class subject {
   /// Complete once `build` has returned.
   virtual std::vector<workload> workloads() const = 0;
 
-  /// What a reader of the tables must know about the builds.
+  /// What a reader of the tables must know about the builds and the checks so far.
   virtual strings notes() const { return {}; }
 
   /// Changes if the workloads' inputs do. A resumed run compares it.
@@ -76,6 +78,12 @@ class subject {
   virtual plain_run plain_run_of(const workload& work, const variant& /*which*/, int /*layout*/,
                                  std::optional<double> /*seconds*/) {
     throw std::logic_error(work.info.name + " is no program");
+  }
+
+  /// For some workloads of one suite. Throws variant_fault.
+  virtual suite_run suite_run_of(const std::vector<workload>& some, const variant& /*which*/,
+                                 int /*layout*/) {
+    throw std::logic_error(some.at(0).info.name + " is in no suite");
   }
 
   /// For a workload with phases: samples them in one fresh process. Throws variant_fault.

@@ -1,7 +1,9 @@
 #include "matrix/subjects/common/toolchain.hpp"
-#include "results/decide/handover.hpp"
 
 #include <algorithm>
+
+#include "results/decide/handover.hpp"
+#include "support/words.hpp"
 
 namespace flagrace::matrix {
 namespace {
@@ -45,10 +47,21 @@ toolchain::toolchain(const variant& which, const build_context& context)
   const bool is_path = contains(which.compiler, "/");
   cxx = find_program(is_path ? (context.spec.folder / which.compiler).string() : which.compiler)
             .value_or(which.compiler);
-  const std::string family = is_clang ? "clang++" : "g++";
-  cc = sibling_of(cxx, family, is_clang ? "clang" : "gcc");
+  // The variant may name the C compiler itself.
+  const std::string c_name = is_clang ? "clang" : "gcc";
+  const bool is_c =
+      !contains(cxx.filename().string(), "++") && contains(cxx.filename().string(), c_name);
+  const std::string family = is_c ? c_name : is_clang ? "clang++" : "g++";
+  cc = sibling_of(cxx, family, c_name);
   ar = sibling_of(cxx, family, is_clang ? "llvm-ar" : "gcc-ar");
   ranlib = sibling_of(cxx, family, is_clang ? "llvm-ranlib" : "gcc-ranlib");
+}
+
+text_map toolchain::variables() const {
+  text_map all = {{"CXX", cxx}, {"CC", cc}, {"AR", ar}, {"RANLIB", ranlib}};
+  std::erase_if(all, [](const auto& each) { return each.second.empty(); });
+  all.insert({{"CXXFLAGS", quote_words(cxx_flags)}, {"CFLAGS", quote_words(c_flags)}});
+  return all;
 }
 
 results::handover toolchain::handover() const {

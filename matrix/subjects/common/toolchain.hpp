@@ -22,6 +22,8 @@ struct toolchain {
   /// Without those that only C++ knows.
   strings c_flags;
 
+  /// These tools and flags, for a shell line.
+  text_map variables() const;
   /// These tools and flags, each flag as one for linking too.
   results::handover handover() const;
 };

@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_matrix_subjects_common)
+flagrace_folder(PUBLIC flagrace_matrix_subjects_programs)

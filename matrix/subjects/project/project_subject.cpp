@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "matrix/build/elf.hpp"
+#include "matrix/build/failures.hpp"
 #include "matrix/subjects/common/pgo.hpp"
 #include "matrix/subjects/common/revisions.hpp"
 #include "matrix/subjects/common/source_tree.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
+#include "matrix/subjects/runner/timed_program.hpp"
 #include "results/decide/handover.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -22,6 +24,7 @@ using results::status;
 
 /// A big project's would swell every run folder.
 constexpr std::size_t most_recorded_lines = 200;
+constexpr double training_timeout_seconds = 3600;
 
 void refuse_what_does_not_apply(const build_context& context) {
   const matrix_spec& spec = context.spec;
@@ -97,14 +100,13 @@ void judge_limits(const project_build& build, const build_facts& facts, built_mo
 }  // namespace
 
 project_subject::project_subject(const build_context& context, strings keys)
-    : context_(context), table_(context.spec.code_with_settings()) {
+    : program_subject(context, context.spec.kind.table) {
   refuse_what_does_not_apply(context);
-  append(keys, {"source", "depends", "in_source", "audit_exempt", "check_command", "pin"});
+  append(keys, {"source", "depends", "in_source", "audit_exempt"});
+  append(keys, program_keys());
   table_.allow_only(keys);
   table_.texts("audit_exempt");
-  table_.text("check_command");
   table_.flag("in_source");
-  if (table_.find("pin") != nullptr) pin_ = table_.flag("pin");
 
   for (const char* key : {"source", "depends"}) {
     for (const std::string& path : table_.texts(key)) {
@@ -128,20 +130,28 @@ std::vector<built_module> project_subject::build(const std::vector<variant>& var
   is_copied_ = is_told ? table_.flag("in_source") : fs::exists(mark) || seems_to_build_in_source();
 
   std::vector<built_module> modules;
-  try {
-    modules = build_all(variants);
-  } catch (const needs_own_copy& need) {
-    if (is_told) {
-      table_.require("in_source")
-          .refuse(need.reason + ", so the variants would be mixed up", "write in_source = true");
+  while (modules.size() < variants.size()) {
+    try {
+      modules = build_all(variants);
+    } catch (const needs_own_copy& need) {
+      if (is_told) {
+        table_.require("in_source")
+            .refuse(need.reason + ", so the variants would be mixed up", "write in_source = true");
+      }
+      context_.report.warn(need.reason +
+                           "; building each variant in a copy of the project instead");
+      write_file(mark, need.reason);
+      is_copied_ = true;
+      hasher_ = {};
+    } catch (const build_again&) {
+      unasked_flags_.clear();
     }
-    context_.report.warn(need.reason + "; building each variant in a copy of the project instead");
-    write_file(mark, need.reason);
-    is_copied_ = true;
-    hasher_ = {};
-    modules = build_all(variants);
   }
   if (builds_.empty()) fs::remove(mark);
+  std::vector<std::pair<variant, variant_launches>> built;
+  built.reserve(builds_.size());
+  for (const project_build& each : builds_) built.emplace_back(each.which, launches_of(each));
+  open_programs(built, launch_names());
   return modules;
 }
 
@@ -276,6 +286,21 @@ void project_subject::rebuild(const project_build& build, const fs::path& origin
   compile_afresh(results::flags_to_use(is_clang, profile, root));
 }
 
+void project_subject::train(const project_build& build) {
+  std::optional<variant_fault> last_fault;
+  bool has_trained = false;
+  exercise(launches_of(build), [&](const plain_run& what) {
+    try {
+      run_alone(what, {.timeout_seconds = training_timeout_seconds});
+      has_trained = true;
+    } catch (const variant_fault& fault) {
+      // The check meets it again, and then it costs that workload alone.
+      last_fault = fault;
+    }
+  });
+  if (last_fault && !has_trained) throw variant_fault(*last_fault);
+}
+
 strings project_subject::sources_of(const variant& which, const fs::path& folder) const {
   strings files = files_in(folder);
   std::erase_if(files, [](const std::string& file) { return !is_source_file(file); });
@@ -305,28 +330,23 @@ std::string project_subject::cache_key(const project_build& build) const {
   return hash_of(quote_words(all)).substr(0, 20);
 }
 
-const project_build& project_subject::build_of(const variant& which) const {
-  for (const project_build& build : builds_) {
-    if (build.which.name == which.name) return build;
-  }
-  throw variant_fault("its build, which had succeeded before, now fails");
-}
-
 program project_subject::shell_line(const project_build& build, const std::string& line,
-                                    const fs::path& folder) const {
-  const toolchain& tools = build.tools;
-  text_map variables = {
-      {"CXX", tools.cxx}, {"CC", tools.cc}, {"AR", tools.ar}, {"RANLIB", tools.ranlib}};
-  std::erase_if(variables, [](const auto& each) { return each.second.empty(); });
-  variables.insert({{"CXXFLAGS", quote_words(tools.cxx_flags)},
-                    {"CFLAGS", quote_words(tools.c_flags)},
-                    {"CONFIGURE_ARGS", quote_words(build.which.configure_args)},
+                                    const fs::path& folder, pipe_faults rule) const {
+  text_map variables = build.tools.variables();
+  variables.insert({{"CONFIGURE_ARGS", quote_words(build.which.configure_args)},
                     {"BUILD_DIR", build.build_folder()},
                     {"SOURCE_DIR", build.source},
                     {"MATRIX_DIR", context_.spec.folder},
                     {"JOBS", std::to_string(context_.jobs())}});
   for (const auto& [name, value] : build.which.env) variables[name] = value;
-  return {{"/bin/sh", "-e", "-c", line}, folder, variables};
+  return shell_call(line, rule, folder, variables);
+}
+
+std::optional<program> project_subject::check_line(const project_build& build,
+                                                   const std::string& line,
+                                                   const fs::path& folder) const {
+  if (line.empty()) return std::nullopt;
+  return shell_line(build, line, folder, pipe_faults::fatal);
 }
 
 program_result project_subject::run_build_step(const program& step) const {
@@ -351,13 +371,19 @@ void project_subject::audit(const project_build& build, const std::vector<string
       const bool is_c = file.ends_with(".c");
       const strings& wanted = is_c ? tools.c_flags : tools.cxx_flags;
       const auto used = find_program(line[0]);
-      const bool is_ours = is_c || (used && fs::equivalent(*used, tools.cxx)) ||
-                           (used && !tools.cc.empty() && fs::equivalent(*used, tools.cc));
+      const auto is_it = [&](const fs::path& tool) {
+        return used && !tool.empty() && fs::equivalent(*used, tool);
+      };
+      const bool is_ours = is_it(tools.cxx) || is_it(tools.cc) || (is_c && tools.cc.empty());
       const std::string conflict =
           is_ours ? find_flag_conflict(line, wanted, tools.cxx)
-                  : fmt::format("is compiled by {}, not {}", line[0], build.which.compiler);
+                  : fmt::format("is compiled by {}, not {}", line[0],
+                                is_c ? tools.cc.filename().string() : build.which.compiler);
       if (!conflict.empty()) {
-        throw variant_fault(fmt::format("{} {} (`audit_exempt` accepts that)", name, conflict),
+        // No way of passing flags helps where the project forbids them.
+        const std::string remedy = conflict.starts_with("asks for") ? "" : remedy_for_lost_flags();
+        throw variant_fault(fmt::format("{} {} (`audit_exempt` accepts that){}", name, conflict,
+                                        remedy.empty() ? "" : "; try: " + remedy),
                             quote_words(line) + '\n');
       }
       for (const std::string& flag : unasked_flags(line, wanted)) unasked_flags_.insert(flag);
@@ -365,15 +391,10 @@ void project_subject::audit(const project_build& build, const std::vector<string
   }
 }
 
-bool project_subject::passes_check_command(const project_build& build, const fs::path& folder,
-                                           const runner_options& options) {
-  const std::string line = table_.text("check_command");
-  if (line.empty()) return false;
-  return gate_.passes(build.which, shell_line(build, line, folder), options.timeout_seconds);
-}
+std::string project_subject::input_hash() const { return hash_of(to_toml(table_)); }
 
 strings project_subject::notes() const {
-  strings all(notes_.begin(), notes_.end());
+  strings all = program_subject::notes();
   if (!unasked_flags_.empty()) {
     all.push_back(fmt::format("the project adds flags that the variants' names do not show: {}",
                               join({unasked_flags_.begin(), unasked_flags_.end()}, " ")));

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "matrix/subjects/common/check_gate.hpp"
-#include "matrix/subjects/common/subject.hpp"
+#include "matrix/subjects/common/shell_line.hpp"
 #include "matrix/subjects/common/toolchain.hpp"
+#include "matrix/subjects/programs/program_subject.hpp"
 #include "matrix/subjects/project/build_slot.hpp"
 #include "support/system/process.hpp"
 
@@ -38,10 +38,14 @@ struct needs_own_copy {
   std::string reason;
 };
 
-class project_subject : public subject {
+/// Thrown once the way to build has changed, so that all variants are built the new way.
+struct build_again {};
+
+class project_subject : public program_subject {
  public:
   std::vector<built_module> build(const std::vector<variant>& variants) override;
   strings notes() const override;
+  std::string input_hash() const override;
 
  protected:
   /// `keys` are those of the table beyond the ones that both kinds have. Throws input_error.
@@ -49,8 +53,12 @@ class project_subject : public subject {
 
   /// Builds a variant, with `profile_flags` after its own. Throws variant_fault or needs_own_copy.
   virtual void compile(const project_build& build, const strings& profile_flags) = 0;
-  /// Runs an instrumented build on the workloads. Throws variant_fault.
-  virtual void train(const project_build& build) = 0;
+  /// How the matrix runs a finished build, and the names of those launches.
+  virtual variant_launches launches_of(const project_build& build) = 0;
+  virtual strings launch_names() const = 0;
+  /// Called when a file did not get the variant's flags. Returns what to try, or throws
+  /// build_again.
+  virtual std::string remedy_for_lost_flags() { return {}; }
   virtual build_facts inspect(const project_build& build) = 0;
   /// The folder in which the build calls the compiler, or one above that.
   virtual fs::path working_folder(const project_build& build) const = 0;
@@ -66,45 +74,35 @@ class project_subject : public subject {
   /// Whether to build in copies from the start, where `in_source` does not say.
   virtual bool seems_to_build_in_source() const = 0;
 
-  /// The builds that succeeded, the baseline first.
-  const std::vector<project_build>& builds() const { return builds_; }
-  const project_build& build_of(const variant& which) const;
   bool builds_in_copies() const { return is_copied_; }
 
   /// A shell line, to be run in `folder` with the variables that describe the build.
-  program shell_line(const project_build& build, const std::string& line,
-                     const fs::path& folder) const;
+  program shell_line(const project_build& build, const std::string& line, const fs::path& folder,
+                     pipe_faults rule) const;
+  /// The same for a line that checks, which may be empty.
+  std::optional<program> check_line(const project_build& build, const std::string& line,
+                                    const fs::path& folder) const;
   /// Runs one step of a build. Throws a variant_fault with its first error.
   program_result run_build_step(const program& step) const;
   /// Throws a variant_fault that names the first file that did not get the variant's flags.
   void audit(const project_build& build, const std::vector<strings>& commands);
-  /// Runs `check_command`, once for each variant. False if there is none, or it tested nothing.
-  /// Throws variant_fault if it fails.
-  bool passes_check_command(const project_build& build, const fs::path& folder,
-                            const runner_options& options);
-  void add_note(const std::string& note) { notes_.insert(note); }
 
-  const build_context& context_;
-  /// The matrix's table, with --set applied.
-  node table_;
   /// The project's folder in the working tree.
   fs::path source_;
-  /// Whether to time on one CPU, if the matrix says.
-  std::optional<bool> pin_;
 
  private:
   std::vector<built_module> build_all(const std::vector<variant>& variants);
   void build_one(const variant& which, built_module& module);
   void rebuild(const project_build& build, const fs::path& original, build_slot& slot);
+  void train(const project_build& build);
   strings sources_of(const variant& which, const fs::path& folder) const;
   std::string cache_key(const project_build& build) const;
 
   bool is_copied_ = false;
   content_hasher hasher_;
   std::vector<build_slot> slots_;
+  /// Those that succeeded, the baseline first.
   std::vector<project_build> builds_;
-  check_gate gate_;
-  std::set<std::string> notes_;
   std::set<std::string> unasked_flags_;
 };
 

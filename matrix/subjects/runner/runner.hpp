@@ -74,6 +74,8 @@ struct runner_options {
 struct finished_run {
   /// Empty if it exited with 0.
   std::string problem;
+  /// 0 too if a signal ended it.
+  int exit_code = 0;
   std::string out;
   std::string err;
   /// What it wrote to `report_path`.
@@ -101,6 +103,22 @@ struct plain_run {
   double extra_timeout_seconds = 0;
   /// Its times. Throws variant_fault.
   std::function<readings(const finished_run&)> read;
+};
+
+/// A variant's times on one workload, or why it has none.
+struct run_result {
+  readings taken;
+  std::optional<variant_fault> fault;
+};
+
+/// A run that times several benchmarks, one after the other.
+struct suite_run {
+  /// It has no `read`.
+  plain_run what;
+  /// What it writes after each benchmark. Empty if it may also write while it is being timed.
+  std::string result_mark;
+  /// One result for each workload that was asked for.
+  std::function<std::vector<run_result>(const finished_run&)> read;
 };
 
 }  // namespace flagrace::matrix

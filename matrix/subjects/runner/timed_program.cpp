@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
+#include <utility>
 
+#include "matrix/build/failures.hpp"
 #include "support/protocol.hpp"
 #include "support/system/orphans.hpp"
 #include "support/words.hpp"
@@ -21,11 +23,14 @@ std::string read_report(const unique_fd& report) {
   return read_start(fmt::format("/proc/self/fd/{}", report.get()), output_pipe::limit_bytes);
 }
 
-timed_program::timed_program(const plain_run& what, const runner_options& options)
+timed_program::timed_program(const plain_run& what, const runner_options& options,
+                             bool stops_at_writes)
     : description_(what.description),
       timeout_seconds_(options.timeout_seconds + what.extra_timeout_seconds),
       limit_(timeout_seconds_),
-      report_(open_report()) {
+      report_(open_report()),
+      stops_at_writes_(stops_at_writes),
+      reports_to_output_(stops_at_writes && what.discards_output) {
   program call = what.call;
   const std::string& path = call.arguments.at(0);
   strings before = options.launcher;
@@ -35,8 +40,15 @@ timed_program::timed_program(const plain_run& what, const runner_options& option
   call.cpu = options.cpu;
   const unique_fd nowhere(what.discards_output ? ::open("/dev/null", O_WRONLY | O_CLOEXEC) : -1);
   turns_.push_back({now_seconds(), INFINITY});
-  child_.emplace(call, std::vector{nowhere ? nowhere.get() : out_.child_end(), err_.child_end(),
-                                   usage_.child_end(), report_.get()});
+  child_.emplace(
+      call, std::vector{nowhere ? nowhere.get() : out_.child_end(), err_.child_end(),
+                        usage_.child_end(), reports_to_output_ ? out_.child_end() : report_.get()});
+  if (stops_at_writes) {
+    // The kernel then signals the program within its own `write`, so it runs not a step further.
+    ::fcntl(out_.our_end(), F_SETSIG, SIGSTOP);
+    ::fcntl(out_.our_end(), F_SETOWN, -child_->id());
+    ::fcntl(out_.our_end(), F_SETFL, O_NONBLOCK | O_ASYNC);
+  }
   for (output_pipe* pipe : {&out_, &err_, &usage_}) pipe->close_child_end();
 }
 
@@ -80,8 +92,25 @@ bool timed_program::run_for(double seconds) {
     pollfd files[] = {
         {out_.our_end(), POLLIN, 0}, {err_.our_end(), POLLIN, 0}, {usage_.our_end(), POLLIN, 0}};
     if (!limit_.wait(files, left)) problem_ = describe_timeout(timeout_seconds_);
-    for (output_pipe* pipe : {&usage_, &out_, &err_}) pipe->drain();
+    usage_.drain();
+    const bool has_written = !out_.drain().empty();
+    err_.drain();
     if (out_.is_flooded() || err_.is_flooded()) problem_ = describe_flood();
+    if (has_written && stops_at_writes_ && problem_.empty()) return true;
+  }
+  return false;
+}
+
+bool timed_program::run_until(std::string_view mark) {
+  const std::size_t start = out_.text().size();
+  for (std::size_t seen = start; run_for(1); seen = out_.text().size()) {
+    if (out_.text().size() == seen) {
+      // Under heavy load, its stop may have come after our leave to go on.
+      signal_all(SIGCONT);
+      continue;
+    }
+    pause();
+    if (contains(std::string_view(out_.text()).substr(start), mark)) return true;
   }
   return false;
 }
@@ -131,9 +160,11 @@ finished_run timed_program::finish() {
   // A batch system signals the whole job: the program's end is then no fault of the variant's.
   if (status.signal == SIGTERM) deadline(0.3).wait({});
   finished_run run{.out = out_.text(), .err = err_.text(), .report = read_report(report_)};
-  if (!status.is_success()) run.problem = status.describe();
-  if (const strings complaints = split(run.err, "\n"); status.code != 0 && !complaints.empty()) {
-    run.problem += ": " + complaints.back().substr(0, 200);
+  if (reports_to_output_) run.report = std::exchange(run.out, {});
+  if (!status.is_success()) {
+    const std::string cause = explain_run_failure(run.out, run.err);
+    run.problem = status.describe() + (cause.empty() ? "" : ": " + cause);
+    run.exit_code = status.code;
   }
   if (told.empty()) fail(run.problem.empty() ? "it was not timed" : run.problem);
 

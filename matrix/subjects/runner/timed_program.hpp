@@ -14,14 +14,17 @@ namespace flagrace::matrix {
 /// when this ends or flagrace does.
 class timed_program {
  public:
-  /// It runs from here on.
-  timed_program(const plain_run& what, const runner_options& options);
+  /// It runs from here on. With `stops_at_writes`, it is for `run_until` to take it to its end.
+  timed_program(const plain_run& what, const runner_options& options, bool stops_at_writes = false);
   timed_program(const timed_program&) = delete;
   timed_program& operator=(const timed_program&) = delete;
   ~timed_program();
 
   /// Lets it run that much longer, and leaves it running. Returns false once it has ended.
   bool run_for(double seconds);
+  /// Lets it run until it writes `mark` to its output or, if that is discarded, to its report, and
+  /// leaves it paused within that write. Returns false once it has ended.
+  bool run_until(std::string_view mark);
   /// Returns when none of its threads runs any more.
   void pause();
   /// Its threads as they are now.
@@ -51,6 +54,8 @@ class timed_program {
   /// From the worker, which is the program's parent.
   output_pipe usage_;
   unique_fd report_;
+  bool stops_at_writes_;
+  bool reports_to_output_;
   std::optional<child_process> child_;
   /// The process groups that it has made beside the worker's.
   std::set<pid_t> other_groups_;

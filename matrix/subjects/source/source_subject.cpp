@@ -27,7 +27,7 @@ std::vector<fs::path> archives_found_by(const strings& link_arguments) {
 std::unique_ptr<subject> make_source_subject(const build_context& context) {
   const matrix_spec& spec = context.spec;
   if (!spec.asked.prebuilt) require_revisions(spec.source.value().files[0], context);
-  return spec.is_lane_kernel() ? make_lane_subject(context) : make_benchmark_subject(context);
+  return spec.is_lane_kernel() ? make_lane_subject(context) : make_executable_subject(context);
 }
 
 module_recipe source_recipe(const fs::path& shim, const variant& which,
@@ -39,7 +39,7 @@ module_recipe source_recipe(const fs::path& shim, const variant& which,
   for (const fs::path& file : table.files) {
     recipe.sources.push_back(checkout_for(which, file, context));
   }
-  recipe.sources.push_back(data_path("kernels/custom") / shim);
+  if (!shim.empty()) recipe.sources.push_back(data_path("kernels/custom") / shim);
   for (const fs::path& folder : table.include_dirs) {
     recipe.compile_arguments.push_back("-I" + checkout_for(which, folder, context).string());
   }

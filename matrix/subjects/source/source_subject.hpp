@@ -7,14 +7,14 @@ namespace flagrace::matrix {
 /// A `[source]` matrix: one of the two below, as its files decide.
 std::unique_ptr<subject> make_source_subject(const build_context& context);
 
-/// Google Benchmark sources. Every benchmark is a workload.
-std::unique_ptr<subject> make_benchmark_subject(const build_context& context);
+/// Sources that are linked into an executable, with or without benchmarks.
+std::unique_ptr<subject> make_executable_subject(const build_context& context);
 
 /// Kernels over <flagrace/kernel.hpp>. Every kernel is a workload.
 std::unique_ptr<subject> make_lane_subject(const build_context& context);
 
 /// The recipe for a variant's module: the user's files, at its revision, and then our `shim`,
-/// which is a file in `kernels/custom/`.
+/// which is a file in `kernels/custom/`, or empty.
 module_recipe source_recipe(const fs::path& shim, const variant& which,
                             const build_context& context);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "results/data/names.hpp"
 #include "results/print/document/numbers.hpp"
@@ -96,6 +97,23 @@ void add_throughput_table(document& to, const summary& results, const ranking& w
     content.rows.push_back(std::move(cells));
   }
   if (is_news) add_table(to, std::move(content));
+}
+
+void add_counter_table(document& to, const summary& results, const ranking& where) {
+  const std::vector<const row*> rows = results.fastest_first(where);
+  std::set<std::string> names;
+  for (const row* it : rows) {
+    for (const auto& counter : it->counters) names.insert(counter.first);
+  }
+  if (names.empty()) return;
+  table content{"Counters, as means", {{"variant", "", true}}};
+  for (const std::string& name : names) content.columns.push_back({name});
+  for (const row* it : rows) {
+    strings& cells = content.rows.emplace_back(strings{it->variant});
+    for (const std::string& name : names)
+      cells.push_back(it->counters.contains(name) ? rate_text(it->counters.at(name)) : "");
+  }
+  add_table(to, std::move(content));
 }
 
 void add_phase_tables(document& to, const summary& results, const ranking& where) {

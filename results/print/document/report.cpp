@@ -195,6 +195,7 @@ document report(const summary& results) {
       add_time_tables(content, results, where);
       add_gpu_table(content, results, where);
       add_throughput_table(content, results, where);
+      add_counter_table(content, results, where);
       add_phase_tables(content, results, where);
       add_layer_tables(content, results, where);
       add_remarks(content, results, where);

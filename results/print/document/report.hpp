@@ -29,6 +29,7 @@ void add_workload_table(document& to, const summary& results);
 void add_machine_tables(document& to, const summary& results);
 void add_gpu_table(document& to, const summary& results, const ranking& where);
 void add_throughput_table(document& to, const summary& results, const ranking& where);
+void add_counter_table(document& to, const summary& results, const ranking& where);
 void add_phase_tables(document& to, const summary& results, const ranking& where);
 void add_layer_tables(document& to, const summary& results, const ranking& where);
 void add_crossover_tables(document& to, const summary& results);

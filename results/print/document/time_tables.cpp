@@ -21,19 +21,22 @@ time_scale scale_for(const std::vector<const row*>& rows, metric which) {
   return means.empty() ? time_scale(1, 1) : time_scale(*means.begin(), *means.rbegin());
 }
 
-void add_spread_columns(table& to, metric which) {
+void add_spread_columns(table& to, std::string_view group) {
   for (const char* name : {"mean", "stdev", "min", "max"}) {
-    to.columns.push_back({name, std::string(name_of(which))});
+    to.columns.push_back({name, std::string(group)});
   }
 }
 
-void add_spread(strings& cells, const std::optional<spread>& times, const time_scale& scale) {
+void add_spread(strings& cells, const std::optional<spread>& times, const auto& scale) {
   if (!times) return cells.resize(cells.size() + 4);
   cells.insert(cells.end(),
                {scale(times->mean), scale(times->stdev), scale(times->min), scale(times->max)});
 }
 
-std::string unit_text(const time_scale& scale, const workload_info& workload) {
+std::string unit_text(const time_scale& scale, const workload_info& workload,
+                      const std::string& timer) {
+  if (workload.rate_units.contains(timer))
+    return workload.rate_units.at(timer) + ", higher is better";
   return fmt::format("{} per {}", scale.unit,
                      workload.item_unit.empty() ? "item" : workload.item_unit);
 }
@@ -54,18 +57,24 @@ std::string basis_text(const summary& results, const ranking& where) {
 void add_time_table(document& to, const summary& results, const ranking& where,
                     const std::string& timer, const std::vector<const row*>& rows) {
   const time_scale scale = scale_for(rows, metric::real);
-  table content{fmt::format("{}, {}{}", timer, unit_text(scale, results.workload(where.workload)),
-                            timer == where.timer ? basis_text(results, where) : ""),
-                {{"", "", true}, {"variant", "", true}, {"samples"}}};
-  add_spread_columns(content, metric::real);
-  add_spread_columns(content, metric::cpu);
+  table content{
+      fmt::format("{}, {}{}", timer, unit_text(scale, results.workload(where.workload), timer),
+                  timer == where.timer ? basis_text(results, where) : ""),
+      {{"", "", true}, {"variant", "", true}, {"samples"}}};
+  const bool is_rate = results.workload(where.workload).rate_units.contains(timer);
+  add_spread_columns(content, is_rate ? "rate" : name_of(metric::real));
+  add_spread_columns(content, name_of(metric::cpu));
   content.columns.insert(content.columns.end(),
                          {{"speedup"}, {"95% interval"}, {"verdict", "", true}});
   for (const row* it : rows) {
     const char* mark = it->is_leader && rows.size() > 1 ? "*" : it->drift_correction ? "~" : "";
     const bool shows_count = !where.is_paired && it->samples > 0;
     strings cells{mark, it->variant, shows_count ? std::to_string(it->samples) : ""};
-    add_spread(cells, it->real_ns, scale);
+    if (is_rate) {
+      add_spread(cells, it->rate, [](std::optional<double> rate) { return significant(rate, 4); });
+    } else {
+      add_spread(cells, it->real_ns, scale);
+    }
     add_spread(cells, it->cpu_ns, scale);
     if (it->speedup && it->verdict) {
       cells.insert(cells.end(),
@@ -132,9 +141,9 @@ void add_gpu_table(document& to, const summary& results, const ranking& where) {
   std::erase_if(rows, [](const row* it) { return !it->gpu_ns; });
   const time_scale scale = scale_for(rows, metric::gpu);
   table content{fmt::format("{} on the GPU, {}", where.timer,
-                            unit_text(scale, results.workload(where.workload))),
+                            unit_text(scale, results.workload(where.workload), where.timer)),
                 {{"variant", "", true}}};
-  add_spread_columns(content, metric::gpu);
+  add_spread_columns(content, name_of(metric::gpu));
   content.columns.insert(content.columns.end(), {{"upload"}, {"download"}, {"throttled"}});
   for (const row* it : rows) {
     strings cells{it->variant};
@@ -154,7 +163,7 @@ void add_workload_table(document& to, const summary& results) {
   table content{results.context.variants[0].name,
                 {{"workload", "", true}, {"samples"}, {"unit", "", true}}};
   constexpr metric metrics[] = {metric::real, metric::cpu, metric::gpu};
-  for (const metric which : metrics) add_spread_columns(content, which);
+  for (const metric which : metrics) add_spread_columns(content, name_of(which));
   content.columns.push_back({"status", "", true});
   for (const ranking& where : results.rankings) {
     const row& it = results.rows[where.first_row];

@@ -26,9 +26,17 @@ function(flagrace_put_flags_last name)
   set_property(TARGET ${name} PROPERTY INTERFACE_COMPILE_OPTIONS
                "$<$<COMPILE_LANGUAGE:CXX>:SHELL:${FLAGRACE_CXX_FLAGS}>"
                "$<$<COMPILE_LANGUAGE:C>:SHELL:${FLAGRACE_C_FLAGS}>")
-  set_property(TARGET ${name} PROPERTY INTERFACE_LINK_OPTIONS
-               "$<$<LINK_LANGUAGE:CXX>:SHELL:${FLAGRACE_CXX_FLAGS}>"
-               "$<$<LINK_LANGUAGE:C>:SHELL:${FLAGRACE_C_FLAGS}>")
+  foreach(language IN ITEMS CXX C)
+    set(options "SHELL:${FLAGRACE_${language}_FLAGS}")
+    # CMake escapes a dollar sign in a link option twice, which would turn $ORIGIN into $.
+    if(options MATCHES "[$][^<]")
+      set(file "${CMAKE_BINARY_DIR}/flagrace-link-${language}.rsp")
+      file(GENERATE OUTPUT "${file}" CONTENT "${FLAGRACE_${language}_FLAGS}\n")
+      set(options "@${file}")
+    endif()
+    set_property(TARGET ${name} APPEND PROPERTY INTERFACE_LINK_OPTIONS
+                 "$<$<LINK_LANGUAGE:${language}>:${options}>")
+  endforeach()
   flagrace_targets_in("${CMAKE_SOURCE_DIR}" targets)
   foreach(target IN LISTS targets)
     get_property(type TARGET ${target} PROPERTY TYPE)

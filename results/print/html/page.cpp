@@ -65,7 +65,8 @@ markup ranking_body(const summary& results, const ranking& where) {
   body += html::histograms(results, where);
   body += folded("Every timer: mean, deviation, least and most",
                  shared_part(results, where, {add_time_tables, add_gpu_table}));
-  body += folded("Throughput", shared_part(results, where, {add_throughput_table}));
+  body +=
+      folded("Throughput", shared_part(results, where, {add_throughput_table, add_counter_table}));
   body += folded("Phases and memory", shared_part(results, where, {add_phase_tables}));
   return body += folded("Every layer", shared_part(results, where, {add_layer_tables}));
 }

@@ -105,7 +105,7 @@ markup speedup_table(const summary& results, const ranking& where) {
     for (const metric which : metrics) cells += time_cell(it->time(which));
     lines.add("<tr>{}{}{}</tr>\n", cells, interval_cell(*it, axis, margin), verdict_cells(*it));
   }
-  const std::string& unit = results.workload(where.workload).item_unit;
+  const std::string unit = results.workload(where.workload).item_unit_of(where.timer);
   return titled("Speedups",
                 fmt::format("Mean time per {}. Whiskers are the {} 95% interval, and the band "
                             "around 1x is the {:g}% margin.",

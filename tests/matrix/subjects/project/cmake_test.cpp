@@ -118,7 +118,7 @@ common_flags = '''-Iinc "-DTEXT=\"a, b; \$c > 'd'\""''')",
 
   const outcome unmatched = user.run({"--filter", "twine"});
   EXPECT_TRUE(exits_with(2, unmatched));
-  EXPECT_TRUE(has(unmatched.err, "--filter twine matches no benchmark"));
+  EXPECT_TRUE(has(unmatched.err, R"(--filter: "twine" leaves nothing to race)"));
 
   ASSERT_TRUE(exits_with(0, user.run({"--filter", "^f"})));
   EXPECT_EQ(workloads_of(user), strings{names[0]});
@@ -154,7 +154,8 @@ int main(int argc, char** argv) {
     if (std::string(argv[i]).rfind("--benchmark_out=", 0) == 0) out = argv[i] + 16;
   }
   const auto has = [&](const char* part) { return all.find(part) != all.npos; };
-  if (has("list_tests")) return has("no benchmark") ? 0 : std::puts("sane/iterations:1\nmad") < 0;
+  if (has("benchmark_list_tests"))
+    return has("no benchmark") ? 0 : std::puts("sane/iterations:1\nmad") < 0;
   std::fprintf(std::fopen("../addresses", "a"), "%p\n", static_cast<void*>(&argc));
   std::fprintf(std::fopen(out.c_str(), "w"), R"({"context": {}, "benchmarks": [{"name": "%s",
     "iterations": 1, "real_time": %g, "cpu_time": 100, "time_unit": "ns"}]})",

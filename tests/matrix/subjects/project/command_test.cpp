@@ -150,14 +150,17 @@ TEST(command, a_build_in_the_source_folder_happens_in_a_copy_for_each_variant) {
   }
 }
 
-TEST(command, a_makefile_that_drops_the_flags_fails_the_variant_unless_the_file_is_exempt) {
+TEST(command, a_makefile_that_drops_the_flags_is_given_them_unless_a_file_is_exempt) {
   project user;
   user.write("main.cpp", telling_program);
   user.write("Makefile", "CXXFLAGS = -O2\nmain: main.cpp\n");
   user.write("matrix.toml", "flags = ['-O2', '-Os']\n[command]\nbuild = 'make'\nrun = './main'");
-  ASSERT_TRUE(exits_with(0, user.run()));
+  ASSERT_TRUE(exits_with(0, user.run({"--strict"})));
+  expect_variants_apart(user);
+  ASSERT_TRUE(exits_with(0, user.run({"--set", "audit_exempt=other.cpp"})));
   EXPECT_TRUE(
       has(user.row("g++ -Os").reason, "main.cpp is compiled with -O2, which overrides -Os"));
+  EXPECT_TRUE(has(user.row("g++ -Os").reason, R"(make --eval="%: private CXXFLAGS += $CXXFLAGS")"));
   ASSERT_TRUE(exits_with(0, user.run({"--strict", "--set", "audit_exempt=*.cpp"})));
   EXPECT_EQ(user.row("g++ -Os").identical_to, "g++ -O2");
 }
@@ -243,16 +246,21 @@ TEST_F(revisions, a_planted_regression_fails_the_gate_and_an_unchanged_revision_
 }
 
 TEST_F(revisions, the_race_goes_on_while_the_gate_is_in_doubt_and_its_reports_say_so) {
-  // A run is so long that it is a block by itself. HEAD's print 50 and 200 by turns, against 100.
+  // A run is so long that it is a block by itself. HEAD's print 50 and 200 by turns, against 100,
+  // and end sooner, since the gate judges `total` too.
   user.write("main.cpp", R"(#include <unistd.h>
 #include <cstdio>
+#include "cost.hpp"
 int main() {
   std::FILE* runs = std::fopen("runs", "a");
   std::fputc('x', runs);
-  usleep(60000);
-  std::printf("Average Real Time for Fit: %d microseconds\n", std::ftell(runs) % 2 ? 50 : 200);
+  usleep(is_base ? 80000 : 60000);
+  std::printf("Average Real Time for Fit: %d microseconds\n",
+              is_base ? 100 : std::ftell(runs) % 2 ? 50 : 200);
 })");
-  commit("const int cost = 100;");
+  commit("const bool is_base = true;");
+  user.call({"git", "branch", "-f", "base"});
+  commit("const bool is_base = false;");
   user.out = user.scratch / "doubt";
   const strings gated = {"--timer", "Fit",   "--fail-if-slower", "0.1%", "--budget", "2s",
                          "--out",   user.out};

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "matrix/subjects/command/compare_output.hpp"
+#include "matrix/subjects/programs/compare_output.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
 #include "tests/testing.hpp"
 

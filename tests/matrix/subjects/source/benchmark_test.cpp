@@ -309,7 +309,7 @@ run_args = ["3", "--benchmark_filter=made|dropped", "--benchmark_repetitions=100
 TEST(benchmark_source, says_why_nothing_can_be_raced) {
   user_files user({{"broken.cpp", "int broken = missing;\n"},
                    {"unlinked.cpp", "int absent(int);\nint value = absent(1);\n"},
-                   {"returns.cpp", "int main() { return 3; }\n"},
+                   {"returns.cpp", "#include <benchmark/benchmark.h>\nint main() { return 3; }\n"},
                    {"none.cpp", "int nothing;\n"}});
   const auto reason_of = [&](const char* file) {
     const results::row row = row_of(user.race({file, "--flags", "-O2"}), "g++ -O2");

@@ -1,4 +1,4 @@
-#include "matrix/subjects/command/compare_output.hpp"
+#include "matrix/subjects/programs/compare_output.hpp"
 
 #include <fmt/core.h>
 
@@ -69,7 +69,8 @@ bool lines_agree(std::string_view a, std::string_view b, const output_tolerance&
 }  // namespace
 
 output_difference compare_output(std::string_view output, std::string_view expected,
-                                 const output_tolerance& tolerance) {
+                                 const output_tolerance& tolerance,
+                                 const std::set<std::size_t>& excused) {
   const strings got = split(output, "\n");
   const strings wanted = split(expected, "\n");
   const auto shown = [](const strings& lines, std::size_t i) {
@@ -77,8 +78,9 @@ output_difference compare_output(std::string_view output, std::string_view expec
   };
   output_difference difference;
   for (std::size_t i = 0; i < std::max(got.size(), wanted.size()); ++i) {
-    const bool agrees = i < got.size() && i < wanted.size() &&
-                        lines_agree(got[i], wanted[i], tolerance, difference.max_error);
+    const bool agrees =
+        i < got.size() && i < wanted.size() &&
+        (excused.contains(i) || lines_agree(got[i], wanted[i], tolerance, difference.max_error));
     if (agrees || !difference.reason.empty()) continue;
     difference.reason = fmt::format("prints {} in place of {}", shown(got, i), shown(wanted, i));
   }

@@ -14,9 +14,14 @@ class printed_timers {
   explicit printed_timers(const node& table);
   ~printed_timers();
 
+  /// Those of the user's timers.
+  strings names() const;
+  /// Empty unless that timer is a rate. Its reading is then the time for one unit, such as one MB.
+  std::string rate_unit_of(const std::string& name) const;
+
   /// A reading of one item for each timer in `output`: the mean, if it is printed several times.
-  /// Throws variant_fault if one of the user's timers is missing, or is no time.
-  readings read(std::string_view output) const;
+  /// Throws variant_fault if a timer is no time, or one that is `required` is missing.
+  readings read(std::string_view output, const strings& required) const;
 
   /// The output less timers' lines, ignored lines and empty lines.
   std::string without_timers(std::string_view output) const;

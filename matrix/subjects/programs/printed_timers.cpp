@@ -1,4 +1,4 @@
-#include "matrix/subjects/command/printed_timers.hpp"
+#include "matrix/subjects/programs/printed_timers.hpp"
 
 #include <fmt/core.h>
 
@@ -16,12 +16,19 @@ struct user_timer {
   std::regex pattern;
   /// If empty, the unit follows the number in the output.
   std::optional<double> unit_ns;
+  /// For a rate, in place of `unit_ns`.
+  std::string rate_unit;
 };
 
 namespace {
 
 /// std::regex recurses for each character, and a longer line could overflow the stack.
 constexpr std::size_t longest_matched_line = 4096;
+
+bool is_rate(const std::string& unit) {
+  const auto is_ending = [&](const std::string& each) { return lower(unit).ends_with(each); };
+  return std::ranges::any_of(split("/s /sec /second hz flops fps bps", " "), is_ending);
+}
 
 std::regex regex_of(const node& entry, const std::string& pattern) {
   try {
@@ -45,7 +52,9 @@ user_timer timer_of(const node& entry) {
   }
   if (const node* unit = entry.find("unit")) {
     timer.unit_ns = results::nanoseconds_in(unit->text());
-    if (!timer.unit_ns) unit->refuse("unknown unit " + unit->text(), "use ns, us, ms or s");
+    if (is_rate(std::string(trim(unit->text())))) timer.rate_unit = trim(unit->text());
+    if (!timer.unit_ns && timer.rate_unit.empty())
+      unit->refuse("unknown unit " + unit->text(), "use ns, us, ms or s, or a rate such as MB/s");
   }
   return timer;
 }
@@ -55,6 +64,12 @@ bool search(const std::string& line, const std::regex& pattern, std::smatch& mat
 }
 
 double nanoseconds_of(const user_timer& timer, const std::string& line, const std::smatch& match) {
+  if (!timer.rate_unit.empty()) {
+    const double rate = parse_number(match.str(1)).value_or(0);
+    if (rate > 0 && std::isfinite(rate)) return 1e9 / rate;
+    throw variant_fault(
+        fmt::format("the timer {} finds no rate above 0 in \"{:.100}\"", timer.name, line));
+  }
   const strings after = split(std::string(match[1].second, line.end()), " \t.,;:/()[]");
   const std::optional<double> unit =
       timer.unit_ns || after.empty() ? timer.unit_ns : results::nanoseconds_in(after[0]);
@@ -112,7 +127,18 @@ printed_timers::printed_timers(const node& table) : patterns_(std::make_unique<p
 
 printed_timers::~printed_timers() = default;
 
-readings printed_timers::read(std::string_view output) const {
+strings printed_timers::names() const {
+  strings all;
+  for (const user_timer& timer : patterns_->timers) all.push_back(timer.name);
+  return all;
+}
+
+std::string printed_timers::rate_unit_of(const std::string& name) const {
+  const auto found = std::ranges::find(patterns_->timers, name, &user_timer::name);
+  return found != patterns_->timers.end() ? found->rate_unit : "";
+}
+
+readings printed_timers::read(std::string_view output, const strings& required) const {
   std::map<std::string, std::vector<results::timing>> times;
   for (const std::string& line : split(output, "\r\n")) {
     if (const auto average = average_in(line)) times[average->first].push_back(average->second);
@@ -122,9 +148,9 @@ readings printed_timers::read(std::string_view output) const {
       times[timer.name].push_back({.real_ns = nanoseconds_of(timer, line, match)});
     }
   }
-  for (const user_timer& timer : patterns_->timers) {
-    if (times.contains(timer.name)) continue;
-    throw variant_fault(fmt::format("no line of its output matches the timer {}", timer.name),
+  for (const std::string& name : required) {
+    if (times.contains(name)) continue;
+    throw variant_fault(fmt::format("no line of its output matches the timer {}", name),
                         std::string(output));
   }
   readings all;

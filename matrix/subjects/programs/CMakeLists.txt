@@ -1,0 +1,1 @@
+flagrace_folder(PUBLIC flagrace_matrix_subjects_benchmark)
