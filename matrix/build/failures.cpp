@@ -32,6 +32,9 @@ constexpr const char* check_path = "install it, or check its path";
 constexpr remedy build_remedies[] = {
     {"fatal error|no such file or directory", install_header},
     {"fatal error|file not found", install_header},
+    {"catch.hpp|sysconf",
+     "this Catch2 is older than the C library: add -DCATCH_CONFIG_NO_POSIX_SIGNALS to "
+     "common_flags"},
     {"cannot find -l", "install that library, or name its folder with -L in common_flags"},
     {"undefined reference to `main'", "add the file that has `main`"},
     {"undefined reference", "add the file or the library that defines it"},

@@ -152,10 +152,26 @@ output_pipe::output_pipe() {
   ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
 }
 
+void output_pipe::sieve() {
+  constexpr std::size_t end_bytes = std::size_t{1} << 16;
+  if (text_.size() < sieved_ + 4 * end_bytes) return;
+  std::string_view lines(&text_[sieved_], text_.size() - sieved_ - end_bytes);
+  if (const std::size_t last = lines.rfind('\n'); last != std::string_view::npos)
+    lines = lines.substr(0, last + 1);
+  if (matters_(lines)) {
+    sieved_ += lines.size();
+  } else {
+    text_.erase(sieved_, lines.size());
+  }
+}
+
 std::string_view output_pipe::drain() {
+  if (matters_) sieve();
   const std::size_t before = text_.size();
+  // No pipe holds more, and a program that never pauses must not keep us here.
+  constexpr std::size_t most_bytes = std::size_t{1} << 20;
   char buffer[1 << 16];
-  while (read_end_ && !is_flooded()) {
+  while (read_end_ && !is_flooded() && text_.size() <= before + most_bytes) {
     const ssize_t count = ::read(read_end_.get(), buffer, sizeof buffer);
     if (count == 0) read_end_ = unique_fd();
     if (count <= 0) break;

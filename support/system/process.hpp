@@ -66,15 +66,25 @@ class output_pipe {
   /// The end to poll; negative once the pipe is exhausted.
   int our_end() const { return read_end_.get(); }
 
+  using text_test = std::function<bool(std::string_view)>;
+  /// Of a long output, keeps only the end and the runs of lines that pass the test. Storing it all
+  /// takes longer than a fast program needs to write it, which then waits for us.
+  void keep_only(text_test matters) { matters_ = std::move(matters); }
+
   /// Takes what is there without waiting, and returns the new part.
   std::string_view drain();
   bool is_flooded() const { return text_.size() >= limit_bytes; }
   const std::string& text() const { return text_; }
 
  private:
+  void sieve();
+
   unique_fd read_end_;
   unique_fd write_end_;
   std::string text_;
+  text_test matters_;
+  /// How much of the text's start has passed that test.
+  std::size_t sieved_ = 0;
 };
 
 struct program_result {

@@ -83,6 +83,10 @@ output_difference compare_output(std::string_view output, std::string_view expec
         (excused.contains(i) || lines_agree(got[i], wanted[i], tolerance, difference.max_error));
     if (agrees || !difference.reason.empty()) continue;
     difference.reason = fmt::format("prints {} in place of {}", shown(got, i), shown(wanted, i));
+    constexpr output_tolerance rounding{1e-2, 1e-9};
+    if (double ignored = 0; i < got.size() && i < wanted.size() && contains(got[i], ".") &&
+                            lines_agree(got[i], wanted[i], rounding, ignored))
+      difference.reason += "; if that is only rounding, set tolerance or absolute_tolerance";
   }
   return difference;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <regex>
 
 #include "results/import/importers.hpp"
@@ -136,6 +137,13 @@ strings printed_timers::names() const {
 std::string printed_timers::rate_unit_of(const std::string& name) const {
   const auto found = std::ranges::find(patterns_->timers, name, &user_timer::name);
   return found != patterns_->timers.end() ? found->rate_unit : "";
+}
+
+bool printed_timers::may_be_in(std::string_view output) const {
+  const auto has = [&](std::string_view part) {
+    return ::memmem(output.data(), output.size(), part.data(), part.size()) != nullptr;
+  };
+  return !patterns_->timers.empty() || has("verage ") || has("VERAGE ");
 }
 
 readings printed_timers::read(std::string_view output, const strings& required) const {

@@ -19,6 +19,8 @@ class printed_timers {
   /// Empty unless that timer is a rate. Its reading is then the time for one unit, such as one MB.
   std::string rate_unit_of(const std::string& name) const;
 
+  /// A quick test, which text without a timer may pass too.
+  bool may_be_in(std::string_view output) const;
   /// A reading of one item for each timer in `output`: the mean, if it is printed several times.
   /// Throws variant_fault if a timer is no time, or one that is `required` is missing.
   readings read(std::string_view output, const strings& required) const;

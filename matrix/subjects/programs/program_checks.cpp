@@ -53,7 +53,8 @@ finished_run program_subject::output_of(const opened_variant& programs, const or
   const opened_launch& each = programs.launches.at(from.launch);
   if (each.fault) throw variant_fault(*each.fault);
   if (!each.how.check_output) {
-    const plain_run what = each.raced->run_of(from.own, {}, {});
+    plain_run what = each.raced->run_of(from.own, {}, {});
+    what.output_matters = nullptr;
     finished_run run = timed_program(what, options).finish();
     what.read(run);
     return run;

@@ -46,6 +46,7 @@ plain_run whole_program::run_of(const workload& work, std::optional<double> /*se
   if (!is_by_total) required.push_back(work.info.main_timer);
   plain_run what{.call = call_, .description = description_};
   if (!file.empty()) what.call.arguments[0] = file;
+  what.output_matters = [this](std::string_view lines) { return timers_.may_be_in(lines); };
   what.read = [this, required, is_by_total](const finished_run& run) {
     readings times = times_of(run, required);
     if (!is_by_total) times[0].timer = results::total_timer;

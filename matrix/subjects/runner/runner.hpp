@@ -99,6 +99,8 @@ struct plain_run {
   /// The first line of its log.
   std::string description;
   bool discards_output = false;
+  /// If given, `read` needs no lines of standard output but the last and those that pass this test.
+  std::function<bool(std::string_view)> output_matters;
   /// What it asks for itself, beyond the limit on any run.
   double extra_timeout_seconds = 0;
   /// Its times. Throws variant_fault.

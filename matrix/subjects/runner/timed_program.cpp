@@ -39,6 +39,7 @@ timed_program::timed_program(const plain_run& what, const runner_options& option
   call.arguments.insert(call.arguments.begin(), before.begin(), before.end());
   call.cpu = options.cpu;
   const unique_fd nowhere(what.discards_output ? ::open("/dev/null", O_WRONLY | O_CLOEXEC) : -1);
+  out_.keep_only(what.output_matters);
   turns_.push_back({now_seconds(), INFINITY});
   child_.emplace(
       call, std::vector{nowhere ? nowhere.get() : out_.child_end(), err_.child_end(),

@@ -57,6 +57,21 @@ TEST(output_check, nothing_an_error_or_mere_timings_check_nothing) {
   EXPECT_TRUE(checked_row("echo 'error: 1.5e-9'; echo 'max error = 2e-9'").checked);
 }
 
+TEST(output_check, a_long_output_is_compared_whole_and_a_timed_run_keeps_only_its_timers) {
+  project user;
+  user.write("matrix.toml", R"(flags = ['-O1', '-O2']
+[command]
+check_stdout = true
+run = """seq 200000; echo Average Real Time for Fit: 10 microseconds; seq 200000; echo $CFLAGS
+seq 200000; echo Average Real Time for Fit: 30 microseconds"""
+)");
+  ASSERT_TRUE(exits_with(0, user.run({"--timer", "Fit"})));
+  EXPECT_DOUBLE_EQ(user.row("g++ -O1").real_ns.value().mean, 20'000);
+  EXPECT_EQ(user.row("g++ -O2").outcome, status::wrong);
+  // That is beyond what can be stored.
+  EXPECT_TRUE(checked_row("head -c 70M /dev/zero", "check_output = 'echo 1'").checked);
+}
+
 TEST(output_check, bytes_that_are_no_text_must_be_equal) {
   project user;
   user.write("matrix.toml", R"(flags = ['-DX=1.0000001', '-DX=1.0000002']
