@@ -58,7 +58,8 @@ constexpr remedy run_remedies[] = {
     {": not found", "check the path of the program that the build makes"},
     {"command not found", check_path},
     {"no such file",
-     "check the path; from a copy of the project, $MATRIX_DIR leads back to your folder"},
+     "check the path; a program runs in its matrix file's folder or in a copy of the project, from "
+     "which $MATRIX_DIR leads back"},
     {"usage:", "give the program the arguments that it asks for"},
 };
 

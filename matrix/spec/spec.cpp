@@ -26,7 +26,8 @@ node matrix_of_lines(const std::string& source, matrix_spec& spec) {
     throw input_error(
         fmt::format("--build and --run stand in place of a matrix, and \"{}\" is given too",
                     source),
-        "put each line in quotes: --run \"./app in.dat\"");
+        is_source_file(source) ? arguments_advice
+                               : "put each line in quotes: --run \"./app in.dat\"");
   }
   if (asked.run_lines.empty())
     throw input_error("--build needs a line to race", "add --run \"./app in.dat\"");
@@ -176,8 +177,9 @@ void read_subject(const node& root, matrix_spec& spec) {
   }
   if (!spec.kind.is_built_in()) {
     if (!spec.asked.inputs.empty()) {
-      throw input_error("--input is for the built-in kernels, and this matrix races your own code",
-                        "drop --input, or use a preset");
+      throw input_error(
+          "--input is for the built-in kernels, and this matrix races your own code",
+          spec.kind.has_shell_lines ? "name the input in the line that is run" : arguments_advice);
     }
     spec.code_settings = parse_settings(spec.asked.settings);
     if (auto arch = spec.code_settings.extract("cuda_arch")) spec.cuda_arch = arch.mapped();
@@ -244,7 +246,9 @@ fs::path overrides::locate(const fs::path& folder, const std::string& given) con
 node matrix_spec::code_with_settings() const {
   node table = code;
   for (const auto& [key, value] : code_settings) {
-    node entry = node::of(value);
+    // A regular expression may start with a bracket too.
+    const bool is_list = starts_with_any(value, R"([" [')");
+    node entry = is_list ? parse_toml("list = " + value, "--set").require("list") : node::of(value);
     entry.place = "--set";
     table.set(key, std::move(entry));
   }

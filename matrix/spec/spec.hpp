@@ -175,4 +175,8 @@ struct preset {
 };
 std::vector<preset> presets();
 
+/// For a user who tries to give a source file's program its arguments in another way.
+inline constexpr const char* arguments_advice =
+    R"(a source file's program gets its arguments from --set 'run_args=["in.dat", "100"]')";
+
 }  // namespace flagrace::matrix

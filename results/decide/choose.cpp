@@ -165,8 +165,10 @@ void add_warnings(choice& made, const scope& all) {
   warn(judge(made.worst_gain, all.results.context.rules.margin) == verdict::slower,
        fmt::format("It is slower than the baseline on {}.", made.worst_workload));
   warn(made.variant.is_native,
-       "It follows the CPU that builds it, and may not run on others; --max-isa rules that out.");
-  warn(made.variant.is_fast_math, "It gives up strict floating point; --strict-fp rules that out.");
+       "It follows the CPU that builds it, and may not run on others; choose --max-isa rules that "
+       "out.");
+  warn(made.variant.is_fast_math,
+       "It gives up strict floating point; choose --strict-fp rules that out.");
   const bool is_tied_blindly = std::ranges::any_of(
       made.tied_with, [&](const std::string& it) { return !all.gain(it, made.variant.name).low; });
   warn(!made.gain.low || is_tied_blindly, "There are too few samples to tell the variants apart.");

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "matrix/spec/spec.hpp"
 #include "support/error.hpp"
 #include "tools/cli/command.hpp"
 
@@ -11,12 +12,17 @@ namespace {
   for (const CLI::Option* each : app.get_options()) {
     if (each->nonpositional()) known.push_back(each->get_name());
   }
+  const bool takes_flags = contains(known, "--flags");
   for (const std::string& extra : extras) {
-    if (!extra.starts_with("--")) continue;
+    if (!extra.starts_with(takes_flags ? "--" : "-")) continue;
     throw input_error("unknown option " + extra, suggest(extra.substr(0, extra.find('=')), known));
   }
-  throw input_error(fmt::format("unexpected argument \"{}\"", extras.front()),
-                    "quote a value that holds spaces, as in --flags \"-O3 -march=native\"");
+  std::string remedy = "quote a value that holds spaces";
+  if (takes_flags) {
+    remedy += R"(, as in --flags "-O3 -march=native")";
+    if (!extras.front().starts_with('-')) remedy += std::string("; ") + matrix::arguments_advice;
+  }
+  throw input_error(fmt::format("unexpected argument \"{}\"", extras.front()), remedy);
 }
 
 }  // namespace

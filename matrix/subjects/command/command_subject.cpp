@@ -41,7 +41,12 @@ std::vector<run_entry> read_runs(const node& table, const std::string& matrix_na
   timers.emplace_back(results::total_timer);
   std::vector<run_entry> runs;
   for (const node& entry : entries->tables()) {
-    entry.allow_only({"name", "run", "check_output", "timer"});
+    const strings own_keys = {"name", "run", "check_output", "timer"};
+    for (const std::string& key : program_keys()) {
+      if (const node* shared = entry.find(key); shared != nullptr && !contains(own_keys, key))
+        shared->refuse(key + " holds for all workloads", "move it up, under [command]");
+    }
+    entry.allow_only(own_keys);
     run_entry run{entry.text("name"), run_line_in(entry),
                   (entry.find("check_output") != nullptr ? entry : table).text("check_output"),
                   entry.text("timer")};
@@ -106,7 +111,8 @@ class command_subject : public project_subject {
     // The flags would reach the files that are to keep their own, too.
     if (!table_.texts("audit_exempt").empty()) return "build with " + mended;
     build_line_ = mended;
-    add_note("the Makefile sets its own flags, so each variant's were added after them: " + mended);
+    add_note("the Makefile sets its own flags, so each variant's were added after them: `" +
+             mended + '`');
     throw build_again{};
   }
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "matrix/subjects/programs/timing_lines.hpp"
 #include "support/text.hpp"
 
 namespace flagrace::matrix {
@@ -69,8 +70,7 @@ bool lines_agree(std::string_view a, std::string_view b, const output_tolerance&
 }  // namespace
 
 output_difference compare_output(std::string_view output, std::string_view expected,
-                                 const output_tolerance& tolerance,
-                                 const std::set<std::size_t>& excused) {
+                                 const output_tolerance& tolerance) {
   const strings got = split(output, "\n");
   const strings wanted = split(expected, "\n");
   const auto shown = [](const strings& lines, std::size_t i) {
@@ -78,15 +78,17 @@ output_difference compare_output(std::string_view output, std::string_view expec
   };
   output_difference difference;
   for (std::size_t i = 0; i < std::max(got.size(), wanted.size()); ++i) {
-    const bool agrees =
-        i < got.size() && i < wanted.size() &&
-        (excused.contains(i) || lines_agree(got[i], wanted[i], tolerance, difference.max_error));
+    const bool agrees = i < got.size() && i < wanted.size() &&
+                        lines_agree(got[i], wanted[i], tolerance, difference.max_error);
     if (agrees || !difference.reason.empty()) continue;
     difference.reason = fmt::format("prints {} in place of {}", shown(got, i), shown(wanted, i));
+    if (i >= got.size() || i >= wanted.size()) continue;
     constexpr output_tolerance rounding{1e-2, 1e-9};
-    if (double ignored = 0; i < got.size() && i < wanted.size() && contains(got[i], ".") &&
-                            lines_agree(got[i], wanted[i], rounding, ignored))
+    if (double ignored = 0;
+        contains(got[i], ".") && lines_agree(got[i], wanted[i], rounding, ignored))
       difference.reason += "; if that is only rounding, set tolerance or absolute_tolerance";
+    if (without_times(got[i]) == without_times(wanted[i]))
+      difference.reason += "; if that is a timing, name it in ignore_lines";
   }
   return difference;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -24,10 +23,8 @@ struct output_difference {
   double max_error = 0;
 };
 
-/// Compares line by line: numbers within the tolerance, and all else but blanks exactly. The lines
-/// that are `excused` must be there, and may hold anything. Empty lines are not counted.
+/// Compares line by line: numbers within the tolerance, and all else but blanks exactly.
 output_difference compare_output(std::string_view output, std::string_view expected,
-                                 const output_tolerance& tolerance,
-                                 const std::set<std::size_t>& excused = {});
+                                 const output_tolerance& tolerance);
 
 }  // namespace flagrace::matrix

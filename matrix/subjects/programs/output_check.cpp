@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "matrix/subjects/programs/timing_lines.hpp"
 #include "matrix/subjects/programs/whole_program.hpp"
 
 namespace flagrace::matrix {
@@ -14,12 +15,22 @@ bool has_match(const std::string& line, const std::regex& pattern) {
   return std::regex_search(lower(line.substr(0, 500)), pattern);
 }
 
-/// A coarse clock may print the same twice, and yet something else for a faster variant.
-bool looks_like_timing(const std::string& line) {
-  static const std::regex pattern(
-      R"(\d ?([nmu]?s|secs?|(nano|micro|milli)?seconds|[a-z]*/s(ec)?|[a-z]?flops)\b|\([a-z]*/?s(ec)?\)|\d:\d\d:\d\d|)"
-      R"(\b(elapsed|took|(run|wall|cpu|user|real|total|execution|grind|clock)[ _-]?time|time taken|time \())");
+/// What a coarse clock prints is the same in two runs, but seldom has this many digits.
+bool has_precise_figure(const std::string& line) {
+  static const std::regex pattern(R"([1-9][\d.]{3,}[1-9])");
   return has_match(line, pattern);
+}
+
+bool has_digit(const std::string& text) {
+  return text.find_first_of("0123456789") != std::string::npos;
+}
+
+std::string without_excused(const std::string& text, const expected_output& expected) {
+  strings lines = split(text, "\n");
+  for (const auto& [at, part] : expected.excused) {
+    if (at < lines.size()) lines[at] = part == excuse::line ? "#" : without_times(lines[at]);
+  }
+  return join(lines, "\n");
 }
 
 bool looks_like_error(const std::string& line) {
@@ -52,6 +63,8 @@ std::string doubt_about(const std::string& text, const finished_run& run) {
     return "it prints nothing to compare" +
            (has_complained ? ", and says " + quoted_line(complaints[0]) : "");
   }
+  static const std::regex not_a_number(R"(\bnan\b)");
+  if (!has_digit(text) && has_match(text, not_a_number)) return "its only figures are NaN";
   for (const strings& printed : {lines, complaints}) {
     if (printed.empty()) continue;
     for (const std::string& line : {printed.front(), printed.back()}) {
@@ -97,29 +110,38 @@ expected_output output_check::expect(const std::string& variant,
 void output_check::excuse_varying(expected_output& expected, const std::string& again) const {
   const strings lines = split(expected.text, "\n");
   const strings others = split(again, "\n");
+  const auto differ = [&](const std::string& a, const std::string& b) {
+    return !compare_output(a, b, tolerance_).reason.empty();
+  };
   bool has_figures = false;
+  bool has_times = false;
   for (std::size_t at = 0; at < lines.size(); ++at) {
     const std::string& line = lines[at];
-    const bool is_timing = looks_like_timing(line);
-    const bool varies =
-        at >= others.size() || !compare_output(others[at], line, tolerance_).reason.empty();
-    if (!is_timing && !varies) {
-      has_figures = has_figures || line.find_first_of("0123456789") != std::string::npos;
-      continue;
+    const std::string other = at < others.size() ? others[at] : "";
+    const std::string rest = without_times(line);
+    has_times = has_times || rest != line;
+    // A coarse clock may print the same twice, and yet something else for a faster variant.
+    if (!differ(other, line) && !names_a_clock(line)) {
+      has_figures = has_figures || has_digit(rest) || has_precise_figure(line);
+    } else if (!differ(without_times(other), rest)) {
+      if (rest != line) expected.excused[at] = excuse::times;
+    } else {
+      expected.excused[at] = excuse::line;
+      const bool is_timing = rest != line || names_a_clock(line) || contains(lower(line), "time");
+      has_times = has_times || is_timing;
+      if (is_timing || !expected.doubt.empty()) continue;
+      expected.doubt = fmt::format(
+          "the line {} changes from run to run; if it is no result, name it in ignore_lines",
+          quoted_line(line));
     }
-    expected.excused.insert(at);
-    if (is_timing || contains(lower(line), "time") || !expected.doubt.empty()) continue;
-    expected.doubt = fmt::format(
-        "the line {} changes from run to run; if it is no result, name it in ignore_lines",
-        quoted_line(line));
   }
-  if (expected.excused.empty()) return;
-  if (expected.doubt.empty() && !has_figures)
+  if (expected.doubt.empty() && has_times && !has_figures)
     expected.doubt = "beside timings, it prints no figure to compare";
+  if (expected.excused.empty()) return;
   expected.note = fmt::format(
-      "{} of its {} lines of output vary or look like timings, and are not compared; the first is "
-      "{}",
-      expected.excused.size(), lines.size(), quoted_line(lines[*expected.excused.begin()]));
+      "{} of its {} lines of output vary or name a clock, and their times are not compared; the "
+      "first is {} (ignore_varying = false compares them)",
+      expected.excused.size(), lines.size(), quoted_line(lines[expected.excused.begin()->first]));
 }
 
 void output_check::judge(const expected_output& expected, const std::string& variant,
@@ -127,7 +149,8 @@ void output_check::judge(const expected_output& expected, const std::string& var
   const std::string text = compared_part(output);
   output_difference difference;
   if (!is_binary_output(text) && !is_binary_output(expected.text)) {
-    difference = compare_output(text, expected.text, tolerance_, expected.excused);
+    difference = compare_output(without_excused(text, expected),
+                                without_excused(expected.text, expected), tolerance_);
   } else if (text != expected.text) {
     difference.reason = fmt::format("prints other bytes, from byte {} on",
                                     std::ranges::mismatch(text, expected.text).in1 - text.begin());

@@ -7,12 +7,15 @@
 
 namespace flagrace::matrix {
 
+/// What is not compared of a line.
+enum class excuse { times, line };
+
 struct expected_output {
   /// The variant that printed it.
   std::string variant;
   std::string text;
-  /// The lines that are not compared, from 0.
-  std::set<std::size_t> excused;
+  /// By line, from 0. Empty lines are not counted.
+  std::map<std::size_t, excuse> excused;
   /// Why agreeing with it shows nothing; empty if it does.
   std::string doubt;
   /// What a reader must know about the comparison, or nothing.

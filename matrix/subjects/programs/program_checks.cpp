@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "matrix/subjects/programs/program_subject.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
 
@@ -66,12 +68,19 @@ finished_run program_subject::output_of(const opened_variant& programs, const or
   throw variant_fault("check_output " + run.problem, line + '\n' + last_words(run.err));
 }
 
-/// That of the baseline or, if that fails, of the first variant that does not. It comes from runs
-/// of its own, so the baseline is checked against itself.
+/// That of the first variant that runs, the baseline first and those with unsafe maths last. It
+/// comes from runs of its own, so that variant is checked against itself.
 const expected_output& program_subject::expected_of(const origin& from,
                                                     const runner_options& options) {
-  for (auto each = variants_.begin(); !expected_.contains(from.launch); ++each) {
-    if (each == variants_.end()) throw variant_fault("it fails when it is run again");
+  std::vector<const opened_variant*> candidates;
+  candidates.reserve(variants_.size());
+  for (const opened_variant& each : variants_) candidates.push_back(&each);
+  std::ranges::stable_partition(candidates, [&](const opened_variant* each) {
+    return !context_.probe(each->which).is_fast_math;
+  });
+  for (std::size_t at = 0; !expected_.contains(from.launch); ++at) {
+    if (at == candidates.size()) throw variant_fault("it fails when it is run again");
+    const opened_variant* each = candidates[at];
     try {
       passes_check_command(*each, options);
       const expected_output expected =

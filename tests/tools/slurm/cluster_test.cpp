@@ -151,7 +151,8 @@ class slow_slurm : public ::testing::Test {
     const results::summary tables = tables_of(folder);
     EXPECT_FALSE(tables.is_partial);
     EXPECT_EQ(tables.rankings.size(), 1U);
-    EXPECT_EQ(row_of(tables, "g++ -O1").blocks, of_shards.size());
+    EXPECT_EQ(row_of(tables, "g++ -O1").blocks, of_shards.size())
+        << read_file(folder / "console.txt");
     EXPECT_TRUE(row_of(tables, "g++ -O2").verdict);
   }
 

@@ -47,6 +47,8 @@ TEST(output_check, nothing_an_error_or_mere_timings_check_nothing) {
                           {"echo 'app: cannot open in.dat'; echo 0 events", "looks like an error"},
                           {"echo 0 events; echo 'Error: no map' >&2", "looks like an error"},
                           {"echo Done; echo took 3 ms", "no figure to compare"},
+                          {"echo Done; echo 3 ms", "no figure to compare"},
+                          {"echo mass = -nan", "NaN"},
                           {"echo 40 events; echo mass $$", "changes from run to run"}};
   for (const auto& [line, reason] : cases) {
     const results::row row = checked_row(line, "check_stdout = true\nignore_varying = true");
@@ -55,6 +57,55 @@ TEST(output_check, nothing_an_error_or_mere_timings_check_nothing) {
     EXPECT_TRUE(has(row.reason, reason));
   }
   EXPECT_TRUE(checked_row("echo 'error: 1.5e-9'; echo 'max error = 2e-9'").checked);
+}
+
+/// The row of a rival whose line holds 2.5 at `$X`, where the baseline's holds 1.5.
+results::row rival_row(const std::string& line) {
+  project user;
+  user.write("matrix.toml", R"(flags = ['-DX=1.5', '-DX=2.5']
+[command]
+check_stdout = true
+ignore_varying = true
+run = 'X=${CFLAGS#*=}; echo 40 steps; echo ")" +
+                                line + "\"'");
+  user.run();
+  return user.row("g++ -DX=2.5");
+}
+
+TEST(output_check, a_result_is_compared_though_it_has_a_unit_of_time_or_stands_beside_a_timing) {
+  for (const char* line : {"velocity = $X m/s", "decay time = $X ns", "t = 10 s  E = $X",
+                           "rate = $X events/s", "E = $X, took $$ us", "elapsed 3 s, E = $X"}) {
+    EXPECT_EQ(rival_row(line).outcome, status::wrong) << line;
+  }
+  EXPECT_TRUE(has(rival_row("fit: $X s").reason, "if that is a timing, name it in ignore_lines"));
+}
+
+TEST(output_check, a_clock_that_is_named_or_varies_is_not_compared) {
+  for (const char* line : {"Elapsed time = $X (s)", "done in $X s", "${X}MB/s", "Time: $X",
+                           "fit: $X s, $$ events/s", "Grind time = $X ($$ overall)"}) {
+    const results::row row = rival_row(line);
+    EXPECT_EQ(row.outcome, status::ok) << line;
+    EXPECT_TRUE(row.checked) << line;
+  }
+}
+
+TEST(output_check, a_baseline_with_unsafe_maths_is_not_the_reference) {
+  project user;
+  user.write("matrix.toml",
+             "flags = ['-Ofast', '-O2']\n[command]\nrun = 'echo $CFLAGS'\ncheck_stdout = true");
+  ASSERT_TRUE(exits_with(0, user.run()));
+  EXPECT_EQ(user.row("g++ -Ofast").outcome, status::wrong);
+  EXPECT_EQ(user.row("g++ -O2").outcome, status::ok);
+}
+
+TEST(settings, a_list_is_written_as_in_the_file) {
+  project user;
+  user.write("main.c",
+             "int main(int count, char** words) { return count != 3 || words[2][1] != ' '; }");
+  user.write("matrix.toml", "flags = ['']\n[source]\nfiles = ['main.c']");
+  EXPECT_TRUE(exits_with(0, user.flagrace("check", {"--set", R"(run_args=["a", 'b c'])"})));
+  EXPECT_TRUE(exits_with(1, user.flagrace("check", {"--set", "run_args=[a] b"})));
+  EXPECT_TRUE(has(user.flagrace("check", {"in.dat"}).err, "run_args"));
 }
 
 TEST(output_check, a_long_output_is_compared_whole_and_a_timed_run_keeps_only_its_timers) {
@@ -142,6 +193,7 @@ TEST(command_workloads, a_slip_is_refused_with_its_place) {
       {"[[command.workload]]\nrun = 'a'\n[[command.workload]]\nrun = 'a'",
        "matrix.toml:4: two workloads"},
       {"[[command.workload]]\nrun = 'a'\ntimer = 'totl'", "matrix.toml:4: there is no timer"},
+      {"[[command.workload]]\nrun = 'a'\ncheck_stdout = true", "under [command]"},
       {"run = 'a'\nharness = 'catch'", "catch2"}};
   for (const auto& [keys, message] : cases) {
     project user;
