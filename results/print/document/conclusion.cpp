@@ -60,8 +60,14 @@ std::string overview(const summary& results, const std::vector<const ranking*>& 
     return fmt::format("no variant leads everywhere: {} {} on {} of {} {}", listed(best),
                        best.size() > 1 ? "each lead" : "leads", most, rankings.size(), noun);
   }
-  const std::string everywhere =
+  const auto ties = static_cast<std::size_t>(std::ranges::count_if(
+      rankings, [](const ranking* it) { return contains(it->leaders, it->baseline); }));
+  std::string everywhere =
       most == 2 ? fmt::format("both {}", noun) : fmt::format("all {} {}", most, noun);
+  if (ties > 0 && ties < most) {
+    everywhere = fmt::format("{} of {} {}, and on the rest cannot be told from the baseline",
+                             most - ties, most, noun);
+  }
   const std::string gain = contains(best, rankings[0]->baseline)
                                ? ", where nothing is shown to beat the baseline"
                                : fmt::format(", at {} to {} the baseline's speed",

@@ -23,7 +23,8 @@ void add_line(std::string& out, std::string line) {
   out += line + '\n';
 }
 
-/// Breaks lines after a comma or a semicolon where it can, so that variant names stay whole.
+/// Breaks lines after a comma or a semicolon where it can, so that variant names stay whole. What
+/// stands in backticks is never broken, so that it can be pasted.
 void add_wrapped(std::string& out, std::string prefix, std::string_view text) {
   const std::size_t indent = width_of(prefix);
   const std::size_t room = std::max(page_width - std::min(indent, page_width), page_width / 2);
@@ -35,6 +36,11 @@ void add_wrapped(std::string& out, std::string prefix, std::string_view text) {
       if (text[at] != ' ' || !contains(",;:.", text.substr(at - 1, 1))) continue;
       end = at;
       break;
+    }
+    if (std::ranges::count(text.substr(0, end), '`') % 2 != 0) {
+      const std::size_t opening = text.rfind('`', end);
+      end = opening > 0 ? text.rfind(' ', opening) : text.find(' ', text.find('`', end));
+      if (end == std::string_view::npos) break;
     }
     add_line(out, prefix.append(text.substr(0, end)));
     text.remove_prefix(end + 1);

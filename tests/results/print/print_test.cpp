@@ -105,6 +105,15 @@ TEST(conclusion, says_what_won_or_that_the_leaders_cannot_be_told_apart) {
   EXPECT_EQ(conclusion(summarize({})), "Nothing was timed, so nothing won.");
 }
 
+TEST(conclusion, a_tie_with_the_baseline_is_no_lead) {
+  fake_run run;
+  run.race("one", {{"a", 100}, {"b", 50}});
+  run.race("two", {{"a", 100}, {"b", 100}});
+  EXPECT_TRUE(
+      has(conclusion(run.summarize()),
+          "\"b\" leads on 1 of 2 workloads, and on the rest cannot be told from the baseline"));
+}
+
 TEST(conclusion, sums_up_several_workloads) {
   fake_run run;
   run.race("one", {{"a", 100}, {"b", 50}, {"c", 50}});
