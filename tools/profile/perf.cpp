@@ -31,7 +31,7 @@ strings gated(const strings& perf, const scratch_folder& fifos) {
   return launcher;
 }
 
-/// A benchmark of fixed length may be too short for perf, and is then run in several processes.
+/// A program of fixed length may be too short for perf, and is then run in several processes.
 void repeat_to_fill(matrix::plain_run& what, const matrix::runner_options& workers,
                     double seconds) {
   const double timed = 1e-9 * matrix::run_alone(what, workers).at(0).cpu_ns.value_or(0);
@@ -52,7 +52,7 @@ void run_under(const strings& perf, matrix::subject& raced, const matrix::worklo
   if (work.program) {
     if (!work.program->pin.value_or(false)) workers.cpu.reset();
     matrix::plain_run what = raced.plain_run_of(work, which, 0, seconds);
-    if (work.program->has_harness && !work.program->can_shorten)
+    if (!work.program->is_benchmark || (work.program->has_harness && !work.program->can_shorten))
       repeat_to_fill(what, workers, seconds);
     what.extra_timeout_seconds += 3 * seconds;
     workers.launcher = launcher;
