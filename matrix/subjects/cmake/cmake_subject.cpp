@@ -60,6 +60,7 @@ class cmake_subject : public project_subject {
                        ? prepare_exported_configure(build, context_.options.exported->folder)
                        : prepare_configure(build, configure_args_, profile_flags);
     run_build_step(step);
+    drop_second_test_target(build);
     require_target(build);
     const build_facts planned = commands_of(build, target_);
     for (const fs::path& file : planned.binaries) {

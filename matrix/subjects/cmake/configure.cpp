@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/failures.hpp"
 #include "matrix/subjects/cmake/injected_script.hpp"
 #include "matrix/subjects/common/source_tree.hpp"
 #include "support/error.hpp"
@@ -62,7 +63,7 @@ std::string ask_ninja(const project_build& build, const strings& question) {
   program ask{{"ninja", "-t"}, build.build_folder()};
   append(ask.arguments, question);
   const program_result answer = run_program(ask);
-  if (!answer.is_success()) throw variant_fault("ninja " + answer.problem, answer.err);
+  if (!answer.is_success()) throw variant_fault(explain_build_failure(answer.err), answer.err);
   return answer.out;
 }
 
@@ -149,6 +150,16 @@ program prepare_exported_configure(const project_build& build, const fs::path& e
   program configure = configure_with(build, "", "");
   append(configure.arguments, {"-C", exported / "flagrace.cmake"});
   return configure;
+}
+
+void drop_second_test_target(const project_build& build) {
+  const fs::path file = build.build_folder() / "build.ninja";
+  std::string text = read_file(file);
+  const std::string_view of_cmake = "\nbuild test: phony CMakeFiles/test.util";
+  const std::size_t at = text.find(of_cmake);
+  if (at == std::string::npos) return;
+  text.erase(at, of_cmake.size());
+  if (contains(text, "\nbuild test: ")) write_file(file, text);
 }
 
 text_map programs_of(const project_build& build) {

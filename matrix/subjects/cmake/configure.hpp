@@ -19,6 +19,9 @@ program prepare_configure(const project_build& build, const strings& user_argume
 /// The same, for a build that knows nothing of its variant but what an export says.
 program prepare_exported_configure(const project_build& build, const fs::path& exported);
 
+/// Older projects define a target `test` beside CMake's own. Make allows that, and Ninja does not.
+void drop_second_test_target(const project_build& build);
+
 /// The file of each executable target, by the target's name.
 text_map programs_of(const project_build& build);
 

@@ -174,6 +174,20 @@ TEST(cmake_project, addresses_stay_random_and_an_impossible_time_is_refused) {
   EXPECT_GT(std::set(addresses.begin(), addresses.end()).size(), addresses.size() * 9 / 10);
 }
 
+TEST(cmake_project, one_with_its_own_target_called_test_is_built) {
+  project user;
+  user.write("CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.10)\nproject(p C)\nenable_testing()\n"
+             "add_executable(app app.c)\nadd_test(runs app)\nadd_subdirectory(checks)");
+  user.write("checks/CMakeLists.txt",
+             "cmake_policy(SET CMP0037 OLD)\nadd_custom_target(test COMMAND ctest)");
+  user.write("app.c", "int main() {}");
+  user.write("matrix.toml", "flags = ['']\n[cmake]\ntarget = 'app'\ncheck_command = 'ctest'");
+  const outcome result = user.flagrace("check", {});
+  EXPECT_TRUE(exits_with(0, result));
+  EXPECT_TRUE(has(result.out, "\n1 ok."));
+}
+
 TEST(cmake_project, mistakes_in_the_matrix_are_refused_with_a_remedy) {
   const project user;
   write_project(user, "", "", "flags = ['-O2']");
