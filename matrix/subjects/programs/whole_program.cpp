@@ -46,7 +46,9 @@ plain_run whole_program::run_of(const workload& work, std::optional<double> /*se
   if (!is_by_total) required.push_back(work.info.main_timer);
   plain_run what{.call = call_, .description = description_};
   if (!file.empty()) what.call.arguments[0] = file;
-  what.output_matters = [this](std::string_view lines) { return timers_.may_be_in(lines); };
+  what.output_matters = [this](std::string_view lines) {
+    return has_timers_in_stdout_.value_or(true) && timers_.may_be_in(lines);
+  };
   what.read = [this, required, is_by_total](const finished_run& run) {
     readings times = times_of(run, required);
     if (!is_by_total) times[0].timer = results::total_timer;
@@ -56,10 +58,12 @@ plain_run whole_program::run_of(const workload& work, std::optional<double> /*se
 }
 
 readings whole_program::times_of(const finished_run& run, const strings& required) const {
-  const std::string text = (is_binary_output(run.out) ? "" : run.out) + '\n' + run.err;
+  const std::string out = is_binary_output(run.out) ? "" : run.out;
+  const std::string text = out + '\n' + run.err;
   if (!run.problem.empty())
     throw variant_fault(run.problem, fmt::format("{}\n{}", description_, text));
   readings times = timers_.read(text, required);
+  if (!has_timers_in_stdout_) has_timers_in_stdout_ = !timers_.read(out, {}).empty();
   times.insert(times.begin(), {.real_ns = run.real_ns,
                                .cpu_ns = run.cpu_ns,
                                .preempted_ns = preempted_ns(run.waited_ns, run.real_ns, run.cpu_ns),

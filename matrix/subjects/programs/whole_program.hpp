@@ -29,6 +29,8 @@ class whole_program : public raced_program {
   std::string main_timer_;
   const printed_timers& timers_;
   bool shares_timers_;
+  /// Known after one run. Searching a long output for timers makes a fast program wait for us.
+  mutable std::optional<bool> has_timers_in_stdout_;
 };
 
 /// Whether output is not text.
