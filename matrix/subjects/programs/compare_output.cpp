@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -59,12 +60,41 @@ bool agree(const token& a, const token& b, const output_tolerance& tolerance, do
   return error <= tolerance.relative.value_or(default_output_tolerance);
 }
 
-bool lines_agree(std::string_view a, std::string_view b, const output_tolerance& tolerance,
-                 double& max_error) {
+/// What is left of two lines, from the first tokens that disagree. Both are empty if none do.
+std::array<std::string_view, 2> disagreeing_ends(std::string_view a, std::string_view b,
+                                                 const output_tolerance& tolerance,
+                                                 double& max_error) {
   while (!a.empty() && !b.empty()) {
-    if (!agree(take_token(a), take_token(b), tolerance, max_error)) return false;
+    const std::array ends = {a, b};
+    if (!agree(take_token(a), take_token(b), tolerance, max_error)) return ends;
   }
-  return a.empty() && b.empty();
+  return {a, b};
+}
+
+/// A line in quotes, or of a long one the part around the start of its `end`.
+std::string quoted_around(std::string_view line, std::string_view end) {
+  constexpr std::size_t shown = 100;
+  const std::size_t place = line.size() - end.size();
+  const std::size_t blank = place > shown * 3 / 4 ? line.rfind(' ', place - 10) : line.npos;
+  const bool is_cut = blank != line.npos && place - blank < shown / 2;
+  return fmt::format("\"{}{:.{}}\"", is_cut ? "..." : "",
+                     printable(line.substr(is_cut ? blank : 0)), shown);
+}
+
+/// Empty if the lines agree.
+std::string difference_of(const std::string& got, const std::string& wanted,
+                          const output_tolerance& tolerance, double& max_error) {
+  const auto [got_end, wanted_end] = disagreeing_ends(got, wanted, tolerance, max_error);
+  if (got_end.empty() && wanted_end.empty()) return {};
+  std::string reason = fmt::format("prints {} in place of {}", quoted_around(got, got_end),
+                                   quoted_around(wanted, wanted_end));
+  double ignored = 0;
+  const auto beyond_rounding = disagreeing_ends(got, wanted, {1e-2, 1e-9}, ignored);
+  if (contains(got, ".") && beyond_rounding[0].empty() && beyond_rounding[1].empty())
+    reason += "; if that is only rounding, set tolerance or absolute_tolerance";
+  if (without_times(got) == without_times(wanted))
+    reason += "; if that is a timing, name it in ignore_lines";
+  return reason;
 }
 
 }  // namespace
@@ -73,22 +103,21 @@ output_difference compare_output(std::string_view output, std::string_view expec
                                  const output_tolerance& tolerance) {
   const strings got = split(output, "\n");
   const strings wanted = split(expected, "\n");
-  const auto shown = [](const strings& lines, std::size_t i) {
-    return i < lines.size() ? fmt::format("\"{:.100}\"", printable(lines[i])) : "nothing";
-  };
   output_difference difference;
-  for (std::size_t i = 0; i < std::max(got.size(), wanted.size()); ++i) {
-    const bool agrees = i < got.size() && i < wanted.size() &&
-                        lines_agree(got[i], wanted[i], tolerance, difference.max_error);
-    if (agrees || !difference.reason.empty()) continue;
-    difference.reason = fmt::format("prints {} in place of {}", shown(got, i), shown(wanted, i));
-    if (i >= got.size() || i >= wanted.size()) continue;
-    constexpr output_tolerance rounding{1e-2, 1e-9};
-    if (double ignored = 0;
-        contains(got[i], ".") && lines_agree(got[i], wanted[i], rounding, ignored))
-      difference.reason += "; if that is only rounding, set tolerance or absolute_tolerance";
-    if (without_times(got[i]) == without_times(wanted[i]))
-      difference.reason += "; if that is a timing, name it in ignore_lines";
+  const std::size_t shared = std::min(got.size(), wanted.size());
+  for (std::size_t i = 0; i < shared; ++i) {
+    if (got[i] == wanted[i]) continue;
+    if (difference.reason.empty()) {
+      difference.reason = difference_of(got[i], wanted[i], tolerance, difference.max_error);
+    } else {
+      disagreeing_ends(got[i], wanted[i], tolerance, difference.max_error);
+    }
+  }
+  if (difference.reason.empty() && got.size() != wanted.size()) {
+    const auto shown = [&](const strings& lines) {
+      return shared < lines.size() ? quoted_around(lines[shared], lines[shared]) : "nothing";
+    };
+    difference.reason = fmt::format("prints {} in place of {}", shown(got), shown(wanted));
   }
   return difference;
 }

@@ -111,7 +111,7 @@ void output_check::excuse_varying(expected_output& expected, const std::string& 
   const strings lines = split(expected.text, "\n");
   const strings others = split(again, "\n");
   const auto differ = [&](const std::string& a, const std::string& b) {
-    return !compare_output(a, b, tolerance_).reason.empty();
+    return a != b && !compare_output(a, b, tolerance_).reason.empty();
   };
   bool has_figures = false;
   bool has_times = false;

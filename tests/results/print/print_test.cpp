@@ -34,6 +34,13 @@ TEST(console, lays_out_the_stored_example) {
             read_file(source_path("tests/results/print/golden/console.txt")));
 }
 
+TEST(console, never_breaks_a_command_that_is_to_be_pasted) {
+  summary tables = stored_example();
+  const std::string command = '`' + join(strings(30, "make all"), "; ") + '`';
+  tables.notes.push_back({.text = "build it with " + command + " next time"});
+  EXPECT_TRUE(has(print_console(tables), ' ' + command + '\n'));
+}
+
 TEST(console, says_when_a_variant_is_unchecked_and_gathers_equal_reasons) {
   fake_run run;
   run.race("w", {{"a", 100}, {"b", 50}});

@@ -58,6 +58,14 @@ TEST(compare_output, text_and_counts_are_exact_and_other_numbers_are_not) {
   EXPECT_TRUE(agree("1e-17", "-2e-17", {.absolute = 1e-12}));
 }
 
+TEST(compare_output, of_a_long_line_it_shows_the_part_that_differs) {
+  const std::string start = join(strings(50, "1.25"), " ");
+  const std::string reason =
+      matrix::compare_output(start + " 7.01 2", start + " 7.02 2", {}).reason;
+  EXPECT_TRUE(has(reason, R"(1.25 7.01 2" in place of "... 1.25)"));
+  EXPECT_TRUE(has(reason, "1.25 7.02 2"));
+}
+
 TEST(compare_output, the_tolerance_holds_at_every_magnitude_and_in_every_notation) {
   std::mt19937 random(1);
   for (int i = 0; i < 500; ++i) {
