@@ -139,6 +139,16 @@ class slow_slurm : public ::testing::Test {
     return times;
   }
 
+  /// Leaves out the blocks of a confirmation, and those of a method that was given up.
+  static std::size_t counted_blocks(const fs::path& file, const results::ranking& where) {
+    std::size_t count = 0;
+    results::read_records(file, [&](const results::record& entry) {
+      const auto* end = std::get_if<results::block_end_record>(&entry);
+      if (end != nullptr && end->method && end->method != where.method.value().replaces) ++count;
+    });
+    return count;
+  }
+
   void expect_complete_with_each_block_once() const {
     std::multiset<double> of_shards;
     for (int shard = 0; shard < 3; ++shard) {
@@ -151,8 +161,8 @@ class slow_slurm : public ::testing::Test {
     const results::summary tables = tables_of(folder);
     EXPECT_FALSE(tables.is_partial);
     EXPECT_EQ(tables.rankings.size(), 1U);
-    EXPECT_EQ(row_of(tables, "g++ -O1").blocks, of_shards.size())
-        << read_file(folder / "console.txt");
+    EXPECT_EQ(row_of(tables, "g++ -O1").blocks,
+              counted_blocks(folder / "samples.jsonl", tables.rankings.at(0)));
     EXPECT_TRUE(row_of(tables, "g++ -O2").verdict);
   }
 
@@ -236,7 +246,7 @@ TEST_F(slow_slurm, each_node_type_gets_its_own_table_and_its_own_choice) {
     EXPECT_FALSE(machine.details.at("hosts").empty());
     EXPECT_EQ(tables.rankings[i].machine, machine.name);
     EXPECT_EQ(tables.find(tables.rankings[i], "total", "g++ -O1")->blocks,
-              block_times(folder / fmt::format("shards/{}.jsonl", i)).size());
+              counted_blocks(folder / fmt::format("shards/{}.jsonl", i), tables.rankings[i]));
     EXPECT_TRUE(has(advice.out, machine.name));
   }
 }
