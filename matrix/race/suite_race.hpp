@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "matrix/race/workload_race.hpp"
 
 namespace flagrace::matrix {
