@@ -75,7 +75,7 @@ const expected_output& program_subject::expected_of(const origin& from,
   std::vector<const opened_variant*> candidates;
   candidates.reserve(variants_.size());
   for (const opened_variant& each : variants_) candidates.push_back(&each);
-  std::ranges::stable_partition(candidates, [&](const opened_variant* each) {
+  std::stable_partition(candidates.begin(), candidates.end(), [&](const opened_variant* each) {
     return !context_.probe(each->which).is_fast_math;
   });
   for (std::size_t at = 0; !expected_.contains(from.launch); ++at) {
