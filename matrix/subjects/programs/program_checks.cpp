@@ -72,27 +72,26 @@ finished_run program_subject::output_of(const opened_variant& programs, const or
 /// comes from runs of its own, so that variant is checked against itself.
 const expected_output& program_subject::expected_of(const origin& from,
                                                     const runner_options& options) {
+  if (expected_.contains(from.launch)) return expected_.at(from.launch);
   std::vector<const opened_variant*> candidates;
   candidates.reserve(variants_.size());
   for (const opened_variant& each : variants_) candidates.push_back(&each);
   std::stable_partition(candidates.begin(), candidates.end(), [&](const opened_variant* each) {
     return !context_.probe(each->which).is_fast_math;
   });
-  for (std::size_t at = 0; !expected_.contains(from.launch); ++at) {
-    if (at == candidates.size()) throw variant_fault("it fails when it is run again");
-    const opened_variant* each = candidates[at];
+  for (const opened_variant* each : candidates) {
     try {
       passes_check_command(*each, options);
       const expected_output expected =
           outputs_.expect(each->which.name, [&] { return output_of(*each, from, options); });
       if (!expected.note.empty())
         add_note(each->launches.at(from.launch).how.name + ": " + expected.note);
-      expected_[from.launch] = expected;
+      return expected_[from.launch] = expected;
     } catch (const variant_fault& fault) {
       context_.report.detail(fmt::format("{}: {}", each->which.name, fault.what()));
     }
   }
-  return expected_.at(from.launch);
+  throw variant_fault("it fails when it is run again");
 }
 
 }  // namespace flagrace::matrix
