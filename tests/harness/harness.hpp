@@ -31,6 +31,11 @@ outcome run_flagrace(const strings& arguments, const fs::path& directory = {});
 /// The tables of a run folder.
 results::summary tables_of(const fs::path& folder);
 
+/// False for a block of a confirmation, and for one of a method that was given up.
+inline bool enters_tables(const results::block_end_record& block, const results::ranking& where) {
+  return block.method && block.method != where.method.value().replaces;
+}
+
 /// Expects the first workload to have been raced in turns. No two turns overlap, so the real times
 /// of all runs fit into the time that their blocks took. The programs' own clocks would not.
 void expect_turns(const results::summary& tables);

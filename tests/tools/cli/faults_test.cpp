@@ -235,6 +235,7 @@ TEST_F(slow_faults, fifty_kills_at_random_moments_lose_and_duplicate_no_stored_s
   ASSERT_TRUE(exits_with(0, run_flagrace(flagrace("run --resume --out r --budget 0.01s"))));
   EXPECT_TRUE(samples().starts_with(kept));
 
+  const results::summary tables = tables_of(folder / "r");
   std::set<std::tuple<std::int64_t, int, std::string>> seen;
   std::map<std::int64_t, std::uint64_t> samples_in;
   std::uint64_t in_ended_blocks = 0;
@@ -243,10 +244,9 @@ TEST_F(slow_faults, fifty_kills_at_random_moments_lose_and_duplicate_no_stored_s
       EXPECT_TRUE(seen.emplace(sample->block, sample->round, sample->variant).second);
       ++samples_in[sample->block];
     } else if (const auto* end = std::get_if<results::block_end_record>(&entry)) {
-      in_ended_blocks += samples_in.at(end->block);
+      if (enters_tables(*end, tables.rankings.at(0))) in_ended_blocks += samples_in.at(end->block);
     }
   });
-  const results::summary tables = tables_of(folder / "r");
   EXPECT_EQ(tables.rows.at(0).samples + tables.rows.at(1).samples, in_ended_blocks);
   EXPECT_LT(in_ended_blocks, seen.size()) << "no kill fell within a block";
 }

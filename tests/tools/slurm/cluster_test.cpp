@@ -139,12 +139,11 @@ class slow_slurm : public ::testing::Test {
     return times;
   }
 
-  /// Leaves out the blocks of a confirmation, and those of a method that was given up.
   static std::size_t counted_blocks(const fs::path& file, const results::ranking& where) {
     std::size_t count = 0;
     results::read_records(file, [&](const results::record& entry) {
       const auto* end = std::get_if<results::block_end_record>(&entry);
-      if (end != nullptr && end->method && end->method != where.method.value().replaces) ++count;
+      if (end != nullptr && enters_tables(*end, where)) ++count;
     });
     return count;
   }
