@@ -7,6 +7,8 @@ target_include_directories(cuda_stand_in PUBLIC stand_in)
 target_link_libraries(cuda_stand_in PUBLIC flagrace_options)
 # A fortified longjmp refuses to change stacks.
 target_compile_options(cuda_stand_in PRIVATE -O2 -U_FORTIFY_SOURCE)
+# AddressSanitizer would never clear its marks from the frames that such a jump leaves.
+set_source_files_properties(stand_in/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)
 file(MAKE_DIRECTORY "${stand_in_folder}")
 file(CREATE_LINK libcuda.so.1 "${stand_in_folder}/libnvidia-ml.so.1" SYMBOLIC)
 
