@@ -114,16 +114,18 @@ TEST(command, output_that_is_empty_or_never_the_same_checks_nothing) {
   EXPECT_TRUE(has(varying.err, "ignore_lines"));
 }
 
-TEST(command, memory_is_that_of_its_children_and_it_has_every_cpu_unless_pinned) {
+TEST(command, memory_is_that_of_its_children_and_a_parallel_one_has_every_cpu_unless_pinned) {
   project user;
   write_scripts(user,
                 {{"big", "dd if=/dev/zero of=/dev/null bs=32M count=1; true"},
-                 {"small", "env -u OMP_NUM_THREADS nproc > ../cpus"}},
+                 {"small",
+                  "for each in 1 2; do dd if=/dev/zero of=/dev/null count=20000 & done\n"
+                  "env -u OMP_NUM_THREADS nproc > ../cpus; wait"}},
                 "");
   ASSERT_TRUE(exits_with(0, user.run()));
   EXPECT_GT(mean_of(user.row("big g++").memory.working_set_bytes), 32 << 20);
   EXPECT_GT(mean_of(user.row("big g++").cpu_ns), 0);
-  EXPECT_LT(mean_of(user.row("small g++").memory.working_set_bytes), 8 << 20);
+  EXPECT_LT(mean_of(user.row("small g++").memory.working_set_bytes), 16 << 20);
   EXPECT_EQ(read_file(user.scratch / "cpus"), user.call({"env", "-u", "OMP_NUM_THREADS", "nproc"}));
   ASSERT_TRUE(exits_with(0, user.run({"--set", "pin=true", "--backend", "small"})));
   EXPECT_EQ(read_file(user.scratch / "cpus"), "1\n");
