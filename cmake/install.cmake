@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 set_target_properties(flagrace flagrace-worker PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS flagrace DESTINATION bin)
 install(TARGETS flagrace-worker DESTINATION libexec/flagrace)
-install(DIRECTORY matrix/spec/presets DESTINATION share/flagrace)
+install(DIRECTORY matrix/spec/presets tools/search/space DESTINATION share/flagrace)
 install(DIRECTORY backends/ DESTINATION include/flagrace PATTERN CMakeLists.txt EXCLUDE)
 
 # Modules are compiled at run time. The kernels' host side is in the program already.

@@ -8,6 +8,8 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels"
      "${PROJECT_BINARY_DIR}/share/flagrace/kernels" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/matrix/spec/presets"
      "${PROJECT_BINARY_DIR}/share/flagrace/presets" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/tools/search/space"
+     "${PROJECT_BINARY_DIR}/share/flagrace/space" SYMBOLIC)
 
 # What every target of ours links: include roots and warnings.
 add_library(flagrace_options INTERFACE)

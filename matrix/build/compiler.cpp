@@ -151,7 +151,8 @@ compiler_probe probe_anew(const std::string& compiler, const strings& flags,
     read_macros(macros.out, flags, probe);
     if (probe.is_x86) probe.extensions = find_extensions(*path, flags, directory);
     probe.float_startup = find_float_startup(*path, flags, directory);
-    probe.newer_library = find_newer_library(*path);
+    probe.newer_library = flags.empty() ? find_newer_library(*path)
+                                        : probe_compiler(compiler, {}, directory).newer_library;
     probe.identity = hash_of(probe.identity + macros.out + probe.native_cpu);
     return probe;
   }

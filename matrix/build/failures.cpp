@@ -128,7 +128,8 @@ std::string explain_build_failure(const std::string& log) {
   if (contains(log, "No space left on device") || contains(log, "Disk quota exceeded")) {
     return "the disk is full (free some space, or move the cache with --cache)";
   }
-  if (contains(log, "timeout: sending signal")) return "the compiler hung, and was stopped";
+  if (contains(log, "timeout: sending signal"))
+    return "the compiler took too long, and was stopped";
   return with_remedy(build_cause(log), build_remedies);
 }
 

@@ -22,6 +22,8 @@
 namespace flagrace::matrix {
 namespace {
 
+constexpr double longest_step_seconds = 1800;
+
 /// One cache entry, which several requests may share.
 struct job {
   module_commands commands;
@@ -181,7 +183,9 @@ class builder {
   build_step& add_step(job& work, strings command) {
     context_.report.detail(quote_words(command));
     const fs::path log = work.folder() / fmt::format("{}.log", work.steps++);
-    return steps_.emplace_back(build_step{std::move(command), context_.spec.folder, log});
+    return steps_.emplace_back(
+        build_step{std::move(command), context_.spec.folder, log,
+                   context_.options.step_seconds.value_or(longest_step_seconds)});
   }
 
   /// Runs the steps that were added, and calls `on_success` for each job whose steps all passed.

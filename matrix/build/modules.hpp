@@ -39,6 +39,8 @@ struct build_options {
   bool is_for_elsewhere = false;
   /// For each answer of a module that the build has to run, to list or train its workloads.
   double timeout_seconds = 60;
+  /// A limit for one call of the compiler, or of the project's build system.
+  std::optional<double> step_seconds;
   std::optional<exported_build> exported;
   /// Sees the outcome of every request to `obtain`, as a bundle that is being filled must.
   std::function<void(const module_request&, const build_context&, const built_module&)> on_module;

@@ -12,8 +12,6 @@
 namespace flagrace::matrix {
 namespace {
 
-constexpr const char* longest_step = "30m";
-
 std::string escaped(const std::string& line) {
   if (line.find_first_of("\r\n") != std::string::npos) {
     throw input_error("a path or flag holds a line break: " + line, "rename it");
@@ -43,9 +41,9 @@ std::string ninja_text(const std::vector<build_step>& steps) {
     text += fmt::format("\nbuild {}: run", i);
     for (const std::size_t before : step.after) text += fmt::format(" {}", before);
     text += "\n  line = " +
-            escaped(fmt::format("exec >{} 2>&1 && cd {} && exec timeout --verbose -k 10 {} {}",
+            escaped(fmt::format("exec >{} 2>&1 && cd {} && exec timeout --verbose -k 10 {:.1f} {}",
                                 quote_words({step.log}), quote_words({step.directory}),
-                                longest_step, quote_words(step.command))) +
+                                step.timeout_seconds, quote_words(step.command))) +
             '\n';
   }
   return text;

@@ -14,6 +14,7 @@ struct build_step {
   fs::path directory;
   /// Receives what the command prints.
   fs::path log;
+  double timeout_seconds = 0;
   /// Positions of the steps that must succeed first.
   std::vector<std::size_t> after;
 };

@@ -20,8 +20,10 @@ struct race_context {
   std::mt19937_64 random;
   /// How far into each input the first slice lies, from 0 to 1.
   double start_share = 0;
-  /// Whether a gain is to be confirmed. One that only steers a search need not be.
+  /// Whether a gain is to be confirmed by undisturbed runs.
   bool confirms = true;
+  /// If not, to exceed it is worth no note.
+  bool is_users_budget = true;
   /// The matrix file's folder.
   fs::path folder;
   /// Under a gate: the workloads that it cannot judge yet.

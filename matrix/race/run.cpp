@@ -14,7 +14,6 @@
 #include "support/hash.hpp"
 #include "support/system/machine.hpp"
 #include "support/system/signals.hpp"
-#include "support/system/timing_cpu.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
@@ -258,7 +257,21 @@ strings run::unsettled_workloads() const {
       results::compare_revisions(results::load_run(folder_), {info_.rules.fail_if_slower}));
 }
 
-void run::race() {
+race_context run::context_for(const timing_cpu& cpu) {
+  // The first free block number keeps a resumed run from repeating the orders it has drawn.
+  const std::uint64_t seed = info_.seed + static_cast<std::uint64_t>(store_->next_block());
+  return {.raced = *subject_,
+          .variants = variants_,
+          .rules = info_.rules,
+          .workers = {.cpu = cpu.number(), .timeout_seconds = options_.timeout_seconds},
+          .store = *store_,
+          .report = report_,
+          .random = std::mt19937_64(seed),
+          .start_share = options_.shard ? options_.shard->start_share : 0,
+          .folder = spec_.folder};
+}
+
+void run::race(std::optional<double> seconds) {
   const timing_cpu cpu;
   report_.detail(fmt::format("timing on CPU {}", cpu.number()));
   if (cpu.is_shared()) {
@@ -273,21 +286,55 @@ void run::race() {
     info_.machines[0].peak_gflops = cpu.measure_peak_gflops();
     results::write_run_info(folder_, info_);
   }
-  // The first free block number keeps a resumed run from repeating the orders it has drawn.
-  const std::uint64_t seed = info_.seed + static_cast<std::uint64_t>(store_->next_block());
-  race_context context{*subject_,
-                       variants_,
-                       info_.rules,
-                       {.cpu = cpu.number(), .timeout_seconds = options_.timeout_seconds},
-                       *store_,
-                       report_,
-                       std::mt19937_64(seed),
-                       options_.shard ? options_.shard->start_share : 0,
-                       options_.confirms,
-                       spec_.folder};
+  race_context context = context_for(cpu);
+  context.is_users_budget = !seconds;
   if (info_.rules.fail_if_slower) context.unsettled = [&] { return unsettled_workloads(); };
-  race_workloads(context, workloads_, info_.budget_seconds);
+  race_workloads(context, workloads_,
+                 seconds ? store_->earlier_seconds() + *seconds : info_.budget_seconds);
   store_->end_run();
+}
+
+bool run::passes_check(const std::string& name) {
+  const variant& which = *std::ranges::find(variants_, name, &variant::name);
+  bool is_ever_ok = false;
+  for (const workload& work : workloads_) {
+    if (store_->check_of(work, which) == nullptr || store_->is_ok(work, which))
+      check_one(work, which, {});
+    is_ever_ok = is_ever_ok || store_->is_ok(work, which);
+  }
+  const results::check_record* fault = fault_of(name);
+  return is_ever_ok && (fault == nullptr || fault->outcome != status::wrong);
+}
+
+const results::check_record* run::fault_of(const std::string& name) const {
+  const variant& which = *std::ranges::find(variants_, name, &variant::name);
+  const results::check_record* fault = nullptr;
+  for (const workload& work : workloads_) {
+    const results::check_record* check = store_->check_of(work, which);
+    if (check == nullptr || check->outcome == status::ok) continue;
+    if (fault == nullptr || check->outcome == status::wrong) fault = check;
+  }
+  return fault;
+}
+
+screening_result run::screen(const screening_plan& plan) {
+  for (const workload& work : workloads_) {
+    for (const variant& which : variants_) {
+      if (!contains(plan.entrants, which.name) || store_->check_of(work, which) != nullptr)
+        continue;
+      store_->add_check({.workload = work.info.name,
+                         .variant = which.name,
+                         .reason = "a screening checks only those that do well"});
+    }
+  }
+  const timing_cpu cpu;
+  race_context context = context_for(cpu);
+  context.rules.baseline = plan.entrants.at(0);
+  context.workers.timeout_seconds = plan.timeout_seconds;
+  const screening_result result = screen_workloads(
+      context, workloads_, plan, [&](const std::string& name) { return passes_check(name); });
+  store_->end_run();
+  return result;
 }
 
 }  // namespace flagrace::matrix

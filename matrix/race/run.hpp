@@ -5,8 +5,9 @@
 #include <memory>
 #include <optional>
 
-#include "matrix/race/recorder.hpp"
+#include "matrix/race/screening.hpp"
 #include "matrix/subjects/common/subject.hpp"
+#include "support/system/timing_cpu.hpp"
 
 namespace flagrace::matrix {
 
@@ -29,8 +30,6 @@ struct run_options {
   /// Keep the records in the cache and not in a folder of the user's, as `check` and `build` do.
   bool is_temporary = false;
   bool resume = false;
-  /// Whether each gain is confirmed by undisturbed runs.
-  bool confirms = true;
 
   /// Unless given, each is the default, or what the resumed run had.
   std::optional<double> budget_seconds;
@@ -56,7 +55,14 @@ class run {
   void build();
   /// With a `dump` folder, each output is written to `dump/<workload>/<variant>`.
   void check(const fs::path& dump = {});
-  void race();
+  /// With `seconds`, it races for that much longer, whatever the run's budget.
+  void race(std::optional<double> seconds = {});
+  /// Comes after `build`, in place of the other two.
+  screening_result screen(const screening_plan& plan);
+  /// Checks one variant on every workload. Returns whether it is `ok` on some, and `wrong` on none.
+  bool passes_check(const std::string& name);
+  /// A record that says why a variant is not `ok`, if there is one. A `wrong` one comes first.
+  const results::check_record* fault_of(const std::string& name) const;
 
   const fs::path& folder() const { return folder_; }
   const matrix_spec& spec() const { return spec_; }
@@ -74,6 +80,7 @@ class run {
   /// Fills in what only a build can tell of its variant.
   void describe(const built_module& module, results::variant_info& which);
   strings unsettled_workloads() const;
+  race_context context_for(const timing_cpu& cpu);
 
   matrix_spec spec_;
   run_options options_;

@@ -34,10 +34,6 @@ class spent_time {
 
 using suite_map = std::map<std::size_t, suite_race>;
 
-std::optional<std::size_t> suite_of(const workload& work) {
-  return work.program ? work.program->suite : std::nullopt;
-}
-
 /// Those short of their minimum go first, so that the budget is exceeded only if it must be.
 workload_race* next_to_run(std::list<workload_race>& races) {
   const auto rank = [](const workload_race& each) {
@@ -62,7 +58,7 @@ void race_until_decided(race_context& context, std::list<workload_race>& races, 
     if (next->has_minimum() &&
         spent.seconds() >= budget_seconds * (has_gain ? 1 - confirming_share : 1))
       break;
-    if (spent.seconds() >= budget_seconds) {
+    if (spent.seconds() >= budget_seconds && context.is_users_budget) {
       context.store.add_note(
           "", fmt::format("the budget of {:g} s was exceeded, because a verdict needs at least {} "
                           "blocks of every variant",

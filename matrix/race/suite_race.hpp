@@ -6,6 +6,10 @@
 
 namespace flagrace::matrix {
 
+inline std::optional<std::size_t> suite_of(const workload& work) {
+  return work.program ? work.program->suite : std::nullopt;
+}
+
 /// Runs the blocks of all the workloads of one suite. In a block each variant runs the suite once.
 /// It is paused after each benchmark, never within one, while its rivals run the same benchmark.
 class suite_race {

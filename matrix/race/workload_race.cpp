@@ -91,14 +91,14 @@ strings workload_race::size_slices() {
   return timers;
 }
 
-strings workload_race::prepare(const std::optional<results::method_record>& of_suite) {
+strings workload_race::prepare(const std::optional<results::method_record>& given) {
   if (rule_.baseline().empty()) return {};
   const results::method_record* stored = context_.store.method_of(work_);
   strings timers = std::exchange(earlier_timers_, {});
   if (!work_.program) {
     append(timers, size_slices());
-  } else if (of_suite) {
-    method_ = *of_suite;
+  } else if (given) {
+    method_ = *given;
   } else if (stored == nullptr || rule_.blocks() == 0) {
     trial_result tried = try_out(context_, work_);
     method_ = tried.method;

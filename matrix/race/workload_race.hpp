@@ -18,6 +18,7 @@ class workload_race {
 
   const workload& work() const { return work_; }
   const results::stopping_rule& rule() const { return rule_; }
+  const results::method_record& method() const { return method_; }
   /// The time that its blocks have taken in this process.
   double seconds() const { return seconds_; }
   /// The share of their real time that went to other programs.
@@ -29,13 +30,14 @@ class workload_race {
   bool is_over() const { return rule_.baseline().empty() || (rule_.is_decided() && has_minimum()); }
 
   /// Chooses the method, unless the run has one, and sizes the slices. Returns the timers that the
-  /// variants reported. A workload in a suite is given the suite's method.
-  strings prepare(const std::optional<results::method_record>& of_suite = {});
+  /// variants reported. A program has no trial if its method is `given`, as by its suite.
+  strings prepare(const std::optional<results::method_record>& given = {});
   /// Samples the phases, layers and frames that the workload has and the run lacks.
   void measure_apart();
   /// Runs one block on fresh workers; or a few, if there are GPU workers to make the most of.
   void advance();
   void go_on() { rule_.go_on(); }
+  void keep_only(const strings& variants) { rule_.keep_only(variants); }
 
   /// For a workload whose blocks its suite runs: who is in the next and in which layout, and then
   /// what each of those did.

@@ -146,6 +146,44 @@ struct verdict_rules {
   bool fail_if_unsure = false;
 };
 
+/// A point on a search's curve: the fastest variant after so long, by the screenings.
+struct search_step {
+  double seconds = 0;
+  std::string variant;
+  /// Over the baseline.
+  double speedup = 1;
+};
+
+/// What a screening showed when a flag, or several, was left out of the fastest variant.
+struct flag_worth {
+  std::string flags;
+  /// What took its place, such as `-O2` for `-O3`.
+  std::string instead;
+  bool is_kept = false;
+  bool is_tested = false;
+  /// The speed without it, where that was timed.
+  std::optional<double> speedup;
+  std::optional<double> low;
+  std::optional<double> high;
+  /// Why there is no figure.
+  std::string reason;
+};
+
+/// How `flagrace search` came to the variants of its last race.
+struct search_info {
+  /// The variant that it found.
+  std::string variant;
+  std::vector<search_step> steps;
+  std::vector<flag_worth> flags;
+  /// How many variants it built, and how many of those had code that it had not yet timed.
+  int built = 0;
+  int timed = 0;
+  double seconds = 0;
+  /// Why, by variant.
+  text_map rejected;
+  strings notes;
+};
+
 struct run_info {
   std::string flagrace_version;
   /// The matrix's name.
@@ -173,6 +211,7 @@ struct run_info {
   std::vector<workload_info> workloads;
   /// Hashes of what must not change before `--resume`, by what to call it: `flags`, `input`.
   text_map fingerprints;
+  std::optional<search_info> search;
 };
 
 }  // namespace flagrace::results

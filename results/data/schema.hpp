@@ -237,6 +237,34 @@ void describe(auto& field, is<verdict_rules> auto& it) {
   field("fail_if_unsure", it.fail_if_unsure);
 }
 
+void describe(auto& field, is<search_step> auto& it) {
+  field("seconds", it.seconds);
+  field("variant", it.variant);
+  field("speedup", it.speedup);
+}
+
+void describe(auto& field, is<flag_worth> auto& it) {
+  field.required("flags", it.flags);
+  field("instead", it.instead);
+  field("kept", it.is_kept);
+  field("tested", it.is_tested);
+  field("speedup", it.speedup);
+  field("low", it.low);
+  field("high", it.high);
+  field("reason", it.reason);
+}
+
+void describe(auto& field, is<search_info> auto& it) {
+  field("variant", it.variant);
+  field("steps", it.steps);
+  field("flags", it.flags);
+  field("built", it.built);
+  field("timed", it.timed);
+  field("seconds", it.seconds);
+  field("rejected", it.rejected);
+  field("notes", it.notes);
+}
+
 void describe(auto& field, is<run_info> auto& it) {
   field("flagrace_version", it.flagrace_version);
   field("name", it.name);
@@ -257,6 +285,7 @@ void describe(auto& field, is<run_info> auto& it) {
   field("variants", it.variants);
   field("workloads", it.workloads);
   field("fingerprints", it.fingerprints);
+  field("search", it.search);
 }
 
 }  // namespace flagrace::results

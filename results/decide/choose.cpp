@@ -72,7 +72,8 @@ axes axes_of(const variant_info& variant) {
   strings targets;
   strings others = split(variant.cuda_flags, " ");
   for (const std::string& flag : split(variant.flags, " ")) {
-    (flag.starts_with("-O") ? levels : flag.starts_with("-m") ? targets : others).push_back(flag);
+    const bool is_target = flag.starts_with("-m") && flag != "-mllvm";
+    (flag.starts_with("-O") ? levels : is_target ? targets : others).push_back(flag);
   }
   if (variant.pgo) others.emplace_back("pgo");
   if (!variant.revision.empty()) others.push_back('@' + variant.revision);
@@ -290,10 +291,7 @@ std::map<std::string, double> weights_of(const summary& results, const choice_op
 }  // namespace
 
 recommendation choose(const summary& results, const choice_options& options) {
-  if (!options.max_isa.empty() && isa_level(options.max_isa) == 0) {
-    throw input_error(fmt::format("unknown instruction set level \"{}\"", options.max_isa),
-                      "use one of: x86-64, x86-64-v2, x86-64-v3, x86-64-v4");
-  }
+  const limits allowed = limits_of(options.max_isa, options.strict_fp);
   const std::map<std::string, double> weights = weights_of(results, options);
   scope everything{results};
   strings machines;
@@ -309,7 +307,6 @@ recommendation choose(const summary& results, const choice_options& options) {
     if (!contains(machines, where.machine)) machines.push_back(where.machine);
   }
 
-  const limits allowed{isa_level(options.max_isa), options.strict_fp};
   recommendation advice{.overall = choose_for(everything, allowed),
                         .by_level = choices_by_level(everything, allowed)};
   if (advice.overall && !untimed.empty()) {

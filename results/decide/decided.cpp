@@ -16,6 +16,11 @@ decided_summary decide(summary results) {
 
 decided_summary decide(const measurements& data, const summary_options& options) {
   decided_summary decided = decide(summarize(data, options));
+  const bool is_whole = options.variants.empty() && data.sources == 1;
+  if (data.info.search && decided.advice.overall && is_whole) {
+    decided.search =
+        judge_search(data, options, *decided.advice.overall, decided.context.rules.margin);
+  }
   const verdict_rules& rules = data.info.rules;
   if (!rules.fail_if_slower) return decided;
   decided.gate = gate(decided.changes.emplace(

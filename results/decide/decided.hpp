@@ -2,6 +2,7 @@
 
 #include "results/decide/choose.hpp"
 #include "results/decide/compare.hpp"
+#include "results/decide/search_outcome.hpp"
 
 namespace flagrace::results {
 
@@ -13,6 +14,8 @@ struct decided_summary : summary {
   /// If the run had a gate.
   std::optional<comparison> changes;
   gate_result gate;
+  /// If the run is a search's, and there is a choice.
+  std::optional<search_outcome> search;
 };
 
 decided_summary decide(summary results);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
+
 namespace flagrace::results {
 namespace {
 
@@ -50,6 +52,14 @@ int isa_level(const std::string& name) {
   if (name == "x86-64") return 1;
   const bool is_level = name.size() == 9 && name.starts_with("x86-64-v");
   return is_level && name[8] >= '1' && name[8] <= '4' ? name[8] - '0' : 0;
+}
+
+limits limits_of(const std::string& max_isa, bool is_fp_strict) {
+  if (!max_isa.empty() && isa_level(max_isa) == 0) {
+    throw input_error(fmt::format("unknown instruction set level \"{}\"", max_isa),
+                      "use one of: x86-64, x86-64-v2, x86-64-v3, x86-64-v4");
+  }
+  return {isa_level(max_isa), is_fp_strict};
 }
 
 std::string breach_of(const limits& allowed, const variant_info& variant, const summary& results) {

@@ -132,6 +132,11 @@ void stopping_rule::withdraw(const std::string& variant) {
   next_checkpoint_ = checkpoint_after(fewest_blocks());
 }
 
+void stopping_rule::keep_only(const strings& variants) {
+  for (entrant& it : entrants_) it.is_active = it.name == baseline() || contains(variants, it.name);
+  go_on();
+}
+
 std::string stopping_rule::baseline() const {
   return entrants_.empty() ? std::string() : entrants_[baseline_position()].name;
 }
@@ -172,6 +177,11 @@ bool stopping_rule::has_minimum_blocks() const {
 std::optional<ratio> stopping_rule::speedup(const std::string& variant) const {
   const std::size_t at = position(variant);
   return at < entrants_.size() ? table().speedup(baseline_position(), at) : std::nullopt;
+}
+
+paired_estimate stopping_rule::paired(const std::string& variant) const {
+  const std::size_t at = position(variant);
+  return at < entrants_.size() ? table().paired(baseline_position(), at) : paired_estimate{};
 }
 
 strings stopping_rule::leaders() const {

@@ -33,6 +33,9 @@ class stopping_rule {
   /// the gate can be asked. This takes it on to the next one.
   void go_on() { is_decided_ = false; }
 
+  /// For a screening, which decides for itself: goes on with the baseline and these alone.
+  void keep_only(const strings& variants);
+
   /// Empty once every variant is withdrawn.
   std::string baseline() const;
   /// Who still needs timing, in matrix order. The baseline always does.
@@ -49,9 +52,12 @@ class stopping_rule {
   bool has_seen_gain() const { return has_seen_gain_; }
   /// How many blocks were added.
   std::size_t blocks() const { return blocks_; }
+  /// Those of the active variant that has the fewest.
+  std::size_t fewest_blocks() const;
 
   /// What the summary of the same blocks says.
   std::optional<ratio> speedup(const std::string& variant) const;
+  paired_estimate paired(const std::string& variant) const;
   strings leaders() const;
   /// The fastest of those that are `faster` than the baseline; empty if none is.
   std::string winner() const;
@@ -70,7 +76,6 @@ class stopping_rule {
   std::size_t baseline_position() const;
   speedups table() const;
   std::vector<std::size_t> everyone() const;
-  std::size_t fewest_blocks() const;
   /// Stops those who have clearly lost, and sees whether anything is still open.
   void pass_checkpoint();
 

@@ -99,6 +99,8 @@ class profiler {
     }
   }
 
+  const std::vector<hot_spots>& profiles() const { return profiles_; }
+
   std::string finish() {
     if (profiles_.empty()) throw error("nothing could be profiled\n" + join(notes_, "\n"));
     write_file(folder_ / "index.json",
@@ -207,6 +209,18 @@ std::string profile_run(const matrix::run& finished, const results::summary& tab
   }
   report.end(fmt::format("recorded {} profiles", wanted.size()));
   return session.finish();
+}
+
+std::vector<hot_spots> profile_variant(const matrix::run& built, const std::string& variant_name,
+                                       const strings& workloads,
+                                       const matrix::build_options& building,
+                                       recording_options recording) {
+  progress silent;
+  profiler session(built, building, std::move(recording), silent);
+  session.build({variant_name});
+  for (const std::string& name : workloads) session.record(name, variant_name);
+  fs::remove_all(built.folder() / "profiles");
+  return session.profiles();
 }
 
 }  // namespace flagrace::tools

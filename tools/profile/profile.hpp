@@ -2,7 +2,7 @@
 
 #include "matrix/race/run.hpp"
 #include "results/summary/summary.hpp"
-#include "tools/profile/perf.hpp"
+#include "tools/profile/hot_spots.hpp"
 
 namespace flagrace::tools {
 
@@ -14,5 +14,12 @@ namespace flagrace::tools {
 std::string profile_run(const matrix::run& finished, const results::summary& tables,
                         const matrix::build_options& building, recording_options recording,
                         progress& report);
+
+/// Profiles one variant of a run that is built, on those of `workloads` that allow it. Leaves no
+/// file behind.
+std::vector<hot_spots> profile_variant(const matrix::run& built, const std::string& variant_name,
+                                       const strings& workloads,
+                                       const matrix::build_options& building,
+                                       recording_options recording);
 
 }  // namespace flagrace::tools

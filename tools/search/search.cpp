@@ -5,31 +5,21 @@
 #include <algorithm>
 
 #include "matrix/race/run_place.hpp"
-#include "results/data/names.hpp"
-#include "results/decide/choose.hpp"
+#include "matrix/subjects/subjects.hpp"
 #include "results/print/document/numbers.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/system/machine.hpp"
+#include "support/system/signals.hpp"
 #include "support/words.hpp"
-#include "tools/search/climb.hpp"
+#include "tools/search/prune.hpp"
+#include "tools/search/stages.hpp"
 
 namespace flagrace::tools {
 namespace {
 
-const strings usual_flags = {"-O2", "-O3 -march=native"};
-/// The shares of the budget by which climbing and pruning are to be over.
-constexpr double climb_share = 0.5;
-constexpr double prune_share = 0.8;
-/// The layouts that confirm the winner are mostly not those that it was picked on.
-constexpr int prune_layouts = 8;
-constexpr int confirm_layouts = 20;
-
-matrix::variant with_flags(matrix::variant which, const std::string& flags) {
-  which.flags = split_words(flags);
-  which.name = matrix::variant_name(which);
-  return which;
-}
+/// Of the budget, for building the starting points of all compilers and backends.
+constexpr double opening_share = 0.3;
 
 /// One variant for each of the matrix's CPU backends and compilers.
 std::vector<matrix::variant> toolchains_of(matrix::matrix_spec spec) {
@@ -37,219 +27,187 @@ std::vector<matrix::variant> toolchains_of(matrix::matrix_spec spec) {
     throw input_error(spec.name + ": a search tunes one revision",
                       "leave one in `revisions`, or none");
   }
-  spec.flags = {split_words(usual_flags[1])};
+  if (spec.compilers.empty()) spec.compilers = installed_compilers(spec.default_compiler());
+  spec.flags = {{"-O3", "-march=native"}};
   spec.pgo = false;
   std::vector<matrix::variant> all = matrix::expand_variants(spec);
   std::erase_if(all, [](const matrix::variant& each) { return each.is_peer() || each.is_gpu(); });
   if (all.empty())
     throw input_error(spec.name + ": there is no CPU backend to search", "add --backend xsimd");
+  for (matrix::variant& each : all) each.flags.clear();
   return all;
 }
 
-class search {
- public:
-  search(const matrix::matrix_spec& spec, const matrix::run_options& options, progress& report)
-      : options_(options),
-        report_(report),
-        stages_(spec, options, report),
-        budget_seconds_(options.budget_seconds.value_or(default_search_seconds)),
-        has_layouts_(!spec.kind.builds_itself) {}
-
-  /// Until the search ends, the folder is a run without samples.
-  void open(const fs::path& folder, const matrix::matrix_spec& spec, const std::string& asked,
-            const matrix::variant& first) {
-    stages_.open(folder);
-    const std::string fingerprint =
-        hash_of(asked + matrix::matrix_text(spec) + cpu_identity() + stages_.fingerprint(first));
-    if (!results::is_run_folder(folder)) {
-      results::write_run_info(folder, {.flagrace_version = FLAGRACE_VERSION,
-                                       .name = spec.name,
-                                       .started = matrix::timestamp(),
-                                       .command_line = options_.command_line,
-                                       .working_directory = fs::current_path(),
-                                       .budget_seconds = budget_seconds_,
-                                       .machines = {matrix::describe_machine()},
-                                       .fingerprints = {{"search", fingerprint}}});
-    }
-    results::run_info begun = results::read_run_info(folder);
-    budget_seconds_ = options_.budget_seconds.value_or(begun.budget_seconds);
-    if (begun.fingerprints["search"] != fingerprint) {
-      throw input_error(
-          fmt::format(
-              "cannot resume {}: the sources, flags, input or machine changed since it began",
-              folder.string()),
-          "undo the change, or start a new search");
-    }
-    report_.begin("searching", budget_seconds_, " s");
-  }
-
-  void choose_toolchain(const std::vector<matrix::variant>& all) {
-    toolchain_ = all[0];
-    if (all.size() == 1) return;
-    const auto results = stages_.next(plan(all, climb_share / 2));
-    double best = 0;
-    for (const matrix::variant& each : all) {
-      const auto found = results.find(each.name);
-      if (found == results.end() || !found->second.gain || found->second.gain->value <= best)
-        continue;
-      best = found->second.gain->value;
-      toolchain_ = each;
-    }
-    lines_.push_back(
-        fmt::format("searched {}, the fastest at {} of the {} that were built, out of {}",
-                    with_flags(toolchain_, "").name, usual_flags[1], results.size(), all.size()));
-  }
-
-  std::string find_flags(space_options wanted) {
-    wanted.is_clang = stages_.probe(toolchain_).is_clang;
-    const flag_space space = make_space(wanted);
-    const double margin = options_.rules.margin;
-    const flag_point best =
-        climb(space, margin, [&](const auto& points) { return race(space, points, true); });
-    report_.say("the fastest so far: " + space.flags(best));
-    const pruned_point pruned =
-        prune(space, best, margin, [&](const auto& points) { return race(space, points, false); });
-    lines_.push_back(fmt::format("built {} sets of flags{}", tried_.size(),
-                                 is_cut_short_ ? "; the budget ended before all were tried" : ""));
-    for (const auto& [flags, reason] : rejected_)
-      lines_.push_back(fmt::format("rejected {}: {}", flags, reason));
-    lines_.insert(lines_.end(), pruned.reasons.begin(), pruned.reasons.end());
-    return space.flags(pruned.point);
-  }
-
-  void confirm(const std::string& flags, const fs::path& folder) {
-    std::vector<matrix::variant> finalists;
-    for (const std::string& each : usual_flags) finalists.push_back(with_flags(toolchain_, each));
-    if (!contains(usual_flags, flags)) finalists.push_back(with_flags(toolchain_, flags));
-    stage_plan last = plan(finalists, 1);
-    last.race_seconds =
-        std::max((budget_seconds_ - stages_.spent_seconds()) / 2, budget_seconds_ / 20);
-    last.layouts = has_layouts_ ? confirm_layouts : 1;
-    last.keeps_all = true;
-    stages_.next(last);
-    report_.end("searched");
-    publish(stages_.last_folder(), folder);
-
-    conclude(results::load_run(folder), finalists);
-  }
-
-  /// What has been found so far.
-  const strings& lines() const { return lines_; }
-
- private:
-  /// The confirming race decides, as `choose` reads it: the usual flags may win after all.
-  void conclude(const results::measurements& data, const std::vector<matrix::variant>& finalists) {
-    const results::summary tables = results::summarize(data);
-    const results::choice best = results::choose(tables).overall.value();
-    lines_.emplace_back();
-    if (best.variant.name == finalists[0].name) {
-      lines_.push_back(fmt::format("Nothing beat the baseline: keep \"{}\".", best.variant.name));
-      return;
-    }
-    lines_.push_back(
-        fmt::format("Ship \"{}\". On fresh samples{}:", best.variant.name,
-                    has_layouts_ ? fmt::format(" and {} layouts", confirm_layouts) : ""));
-    for (const matrix::variant& other : finalists) {
-      if (other.name == best.variant.name) continue;
-      if (const candidate_result own = overall_result(tables, other.name); !own.gain) {
-        lines_.push_back(
-            fmt::format("  {} does not work: {}", quote_words(other.flags), own.reason));
-        continue;
-      }
-      const results::ratio gain =
-          overall_result(results::summarize(data, {.baseline = other.name}), best.variant.name)
-              .gain.value();
-      lines_.push_back(fmt::format("  {} ({}) the speed of {}: {}", results::ratio_text(gain),
-                                   results::interval_text(gain), quote_words(other.flags),
-                                   results::name_of(results::judge(gain, options_.rules.margin))));
-    }
-    for (const std::string& warning : best.warnings) lines_.push_back("warning: " + warning);
-  }
-
-  stage_plan plan(std::vector<matrix::variant> candidates, double share) const {
-    const double race_seconds = budget_seconds_ / 15;
-    return {std::move(candidates), share * budget_seconds_ - race_seconds, race_seconds};
-  }
-
-  std::vector<std::optional<candidate_result>> race(const flag_space& space,
-                                                    const std::vector<flag_point>& points,
-                                                    bool is_climbing) {
-    std::vector<matrix::variant> candidates;
-    candidates.reserve(points.size());
-    for (const flag_point& point : points)
-      candidates.push_back(with_flags(toolchain_, space.flags(point)));
-    stage_plan next = plan(candidates, is_climbing ? climb_share : prune_share);
-    next.skips_known_code = is_climbing;
-    next.layouts = has_layouts_ && !is_climbing ? prune_layouts : 1;
-    if (stages_.is_out_of_time(next.build_until_seconds)) {
-      is_cut_short_ = true;
-      return {};
-    }
-    const auto by_name = stages_.next(next);
-    is_cut_short_ = is_cut_short_ || stages_.was_cut_short();
-    std::vector<std::optional<candidate_result>> results(points.size());
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      const auto found = by_name.find(candidates[i].name);
-      if (found == by_name.end()) continue;
-      results[i] = found->second;
-      tried_.insert(quote_words(candidates[i].flags));
-      if (!found->second.gain) rejected_[quote_words(candidates[i].flags)] = found->second.reason;
-    }
-    return results;
-  }
-
-  /// Makes the confirming race the search's own run.
-  static void publish(const fs::path& stage, const fs::path& folder) {
-    const results::run_info begun = results::read_run_info(folder);
-    results::run_info info = results::read_run_info(stage);
-    info.started = begun.started;
-    info.budget_seconds = begun.budget_seconds;
-    info.command_line = begun.command_line;
-    info.working_directory = begun.working_directory;
-    info.fingerprints["search"] = begun.fingerprints.at("search");
-    results::write_run_info(folder, info);
-    write_file(folder / results::samples_file, read_file(stage / results::samples_file));
-    if (fs::exists(stage / "logs")) {
-      fs::copy(stage / "logs", folder / "logs",
-               fs::copy_options::recursive | fs::copy_options::overwrite_existing);
-    }
-  }
-
-  const matrix::run_options& options_;
-  progress& report_;
-  search_stages stages_;
-  double budget_seconds_;
-  bool has_layouts_;
-  matrix::variant toolchain_;
-  std::set<std::string> tried_;
-  text_map rejected_;
-  bool is_cut_short_ = false;
-  strings lines_;
+/// What the build of the baseline shows.
+struct first_build {
+  /// Equal in two sittings only if the sources, the input and the compiler are.
+  std::string fingerprint;
+  double seconds = 0;
 };
+
+first_build build_first(matrix::subject& raced, const matrix::variant& baseline) {
+  first_build first;
+  for (const matrix::built_module& module : raced.build({baseline})) {
+    first.fingerprint += module.sources_hash + module.compiler.identity;
+    first.seconds += module.record.seconds.value_or(0);
+  }
+  first.fingerprint += raced.input_hash();
+  return first;
+}
+
+/// Until the search ends, its folder is a run without samples.
+results::run_info open_folder(const fs::path& folder, const matrix::matrix_spec& spec,
+                              const matrix::run_options& options, const space_options& space,
+                              const first_build& first) {
+  std::string asked =
+      fmt::format("{} {} {} {} {}", space.unsafe_math, options.rules.margin, space.is_only_own,
+                  space.allowed.isa_level, space.allowed.is_fp_strict);
+  for (const strings& option : space.own) asked += '\n' + join(option, "\t");
+  const std::string fingerprint =
+      hash_of(asked + matrix::matrix_text(spec) + cpu_identity() + first.fingerprint);
+  if (!results::is_run_folder(folder)) {
+    results::write_run_info(
+        folder, {.flagrace_version = FLAGRACE_VERSION,
+                 .name = spec.name,
+                 .started = matrix::timestamp(),
+                 .command_line = options.command_line,
+                 .working_directory = fs::current_path(),
+                 .seed = options.seed.value_or(std::random_device()()),
+                 .budget_seconds = options.budget_seconds.value_or(default_search_seconds),
+                 .machines = {matrix::describe_machine()},
+                 .fingerprints = {{"search", fingerprint}}});
+    if (spec.is_implied) write_file(folder / "matrix.toml", matrix::starter_text(spec));
+  }
+  results::run_info begun = results::read_run_info(folder);
+  if (begun.fingerprints["search"] != fingerprint) {
+    throw input_error(
+        fmt::format("cannot resume {}: the sources, flags, input or machine changed since it began",
+                    folder.string()),
+        "undo the change, or start a new search");
+  }
+  return begun;
+}
+
+/// Makes the last race the search's own run.
+void publish(const fs::path& stage, const results::run_info& begun, results::search_info found,
+             const fs::path& folder) {
+  results::run_info info = results::read_run_info(stage);
+  info.started = begun.started;
+  info.seed = begun.seed;
+  info.budget_seconds = begun.budget_seconds;
+  info.command_line = begun.command_line;
+  info.working_directory = begun.working_directory;
+  info.fingerprints["search"] = begun.fingerprints.at("search");
+  info.search = std::move(found);
+  for (const char* part : {"logs", "pgo"}) {
+    if (!fs::exists(stage / part)) continue;
+    fs::copy(stage / part, folder / part,
+             fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+  }
+  results::write_run_info(folder, info);
+  write_file(folder / results::samples_file, read_file(stage / results::samples_file));
+}
+
+std::vector<flag_space> make_spaces(const matrix::build_context& context,
+                                    const space_options& wanted) {
+  std::vector<flag_space> spaces;
+  for (const matrix::variant& each : toolchains_of(context.spec)) {
+    const matrix::compiler_probe& probe = context.probe(each);
+    spaces.push_back(make_space(each, probe.is_clang, wanted, [&](const auto& options) {
+      return probe.outcome == results::status::ok ? known_choices(options, each, context)
+                                                  : strings();
+    }));
+  }
+  return spaces;
+}
+
+/// Leaves as many spaces as there is time to start on. Returns a note on the others, or nothing.
+strings keep_affordable(std::vector<flag_space>& spaces, double affordable_builds) {
+  const double kept = std::max(affordable_builds - 2, 1.0);
+  strings names;
+  for (; static_cast<double>(spaces.size()) > kept; spaces.pop_back())
+    names.insert(names.begin(), matrix::variant_name(spaces.back().toolchain));
+  if (names.empty()) return {};
+  return {"the budget is too small to try " + join(names, ", ")};
+}
+
+std::vector<matrix::variant> finalists_with(const matrix::variant& winner,
+                                            const flag_space& first) {
+  std::vector<matrix::variant> all;
+  for (const flag_point& point : usual_points(first)) all.push_back(first.variant_at(point));
+  if (std::ranges::count(all, winner.name, &matrix::variant::name) == 0) all.push_back(winner);
+  return all;
+}
 
 }  // namespace
 
-std::string search_flags(matrix::matrix_spec spec, const matrix::run_options& options,
-                         space_options space, progress& report, fs::path& folder) {
+void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, space_options space,
+                  progress& report, fs::path& folder) {
+  const double began = now_seconds();
   read_search_table(spec.search, space);
+  if (space.unsafe_math && space.allowed.is_fp_strict)
+    throw input_error("--strict-fp rules out unsafe maths", "leave out one of the two");
   space.isa = isa_level(cpu_features());
-  const std::vector<matrix::variant> toolchains = toolchains_of(spec);
   spec.baseline_place.clear();
   if (!options.out.empty()) matrix::require_usable_folder(options.out, options.resume);
-  search current(spec, options, report);
+  progress silent;
+  matrix::build_cache cache(
+      options.build.cache.empty() ? matrix::default_cache_folder() : options.build.cache,
+      options.build.cache_limit_bytes);
+  matrix::build_context context{spec, options.build, cache, silent};
+  context.options.timeout_seconds = options.timeout_seconds;
+  // It reads the inputs, so a bad one is refused at once.
+  auto raced = matrix::make_subject(context);
+  std::vector<flag_space> spaces = make_spaces(context, space);
+  const matrix::variant baseline = spaces[0].variant_at(spaces[0].plainest());
 
   folder =
       options.out.empty() ? matrix::create_dated_folder("flagrace-runs", spec.name) : options.out;
   const file_lock lock = matrix::claim_folder(folder, options.resume);
-  std::string asked = fmt::format("{} {}", space.unsafe_math, options.rules.margin);
-  for (const strings& axis : space.own) asked += '\n' + join(axis, "\t");
-  current.open(folder, spec, asked, toolchains[0]);
-  current.choose_toolchain(toolchains);
-  current.confirm(current.find_flags(space), folder);
-  std::string text;
-  for (const std::string& line : current.lines()) text += printable(line) + '\n';
-  write_file(folder / "search.txt", text);
-  return text;
+  report.say("building " + baseline.name);
+  const first_build first = build_first(*raced, baseline);
+  raced.reset();
+  const results::run_info begun = open_folder(folder, spec, options, space, first);
+  const double budget_seconds = options.budget_seconds.value_or(begun.budget_seconds);
+  search_stages stages(spec, options, baseline, space.allowed, began, report);
+  stages.open(folder, budget_seconds);
+
+  // A project's build keeps all jobs busy by itself.
+  const int parallel_builds = spec.kind.builds_itself ? 1 : context.jobs();
+  const double build_seconds = first.seconds / parallel_builds;
+  stages.announce(3.5 * build_seconds, "a build takes " + results::duration_text(build_seconds));
+  const strings notes =
+      keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds);
+  for (const std::string& note : notes) report.warn(note);
+
+  report.begin("searching", budget_seconds, " s");
+  std::vector<results::search_step> steps;
+  const auto on_step = [&](const results::search_step& step) {
+    steps.push_back(step);
+    const std::string text = fmt::format("best so far: {:.2f}x, {}", step.speedup, step.variant);
+    report.say(text);
+    stages.set_status(text);
+  };
+  const run_round round = [&](const auto& variants, round_purpose purpose) {
+    return stages.round(variants, purpose);
+  };
+  const found_point found = explore(
+      spaces,
+      {begun.budget_seconds, options.rules.margin, static_cast<std::size_t>(parallel_builds),
+       begun.seed, [&](const auto& which) { return stages.look_at(which); }, on_step},
+      round);
+  stages.set_status("leaving out the flags that do not pay");
+  const pruned_point pruned = prune(found, 2 * options.rules.margin, stages.left_seconds(), round);
+  const matrix::variant winner = found.space->variant_at(pruned.point);
+  const fs::path last = stages.last_race(finalists_with(winner, spaces[0]));
+  report.end("searched");
+
+  results::search_info info = stages.info();
+  info.variant = winner.name;
+  info.steps = steps;
+  info.flags = pruned.flags;
+  info.notes = notes;
+  publish(last, begun, std::move(info), folder);
 }
 
 }  // namespace flagrace::tools

@@ -1,18 +1,18 @@
 #pragma once
 
 #include "matrix/race/run.hpp"
-#include "tools/search/space.hpp"
+#include "tools/search/catalogue.hpp"
 
 namespace flagrace::tools {
 
 inline constexpr double default_search_seconds = 300;
 
-/// Climbs through the flags, removes those that do not pay, and confirms the winner on fresh
-/// samples and layouts against -O2 and -O3 -march=native. The budget covers building too.
+/// Explores the flags, prunes those that do not pay, and races the winner afresh against the usual
+/// flags. The budget covers building too.
 ///
 /// Sets `folder` as soon as there is one. It ends as an ordinary run folder, whose samples are
-/// those of the confirming race alone. Returns what was found and what was dropped, in a few lines.
-std::string search_flags(matrix::matrix_spec spec, const matrix::run_options& options,
-                         space_options space, progress& report, fs::path& folder);
+/// those of the last race alone, and whose run.json says how the search went.
+void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, space_options space,
+                  progress& report, fs::path& folder);
 
 }  // namespace flagrace::tools

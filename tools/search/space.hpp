@@ -1,53 +1,70 @@
 #pragma once
 
-// The flags that a search may try.
+// The flags that a search may try with one compiler and backend.
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "matrix/spec/node.hpp"
+#include "matrix/spec/variant.hpp"
 
 namespace flagrace::tools {
 
-/// One choice on each axis, by position.
+/// Options that belong together. docs/search.md explains the fields.
+struct flag_group {
+  std::string name;
+  double weight = 1;
+  strings signs;
+  bool has_switch = false;
+  bool is_alone = false;
+  /// The position of its first option, which is the switch if it has one.
+  std::size_t first = 0;
+};
+
+struct flag_option {
+  std::size_t group = 0;
+  /// They exclude each other. The first is the plainest, and mostly empty.
+  strings choices;
+};
+
+/// One choice for each option, by position.
 using flag_point = std::vector<std::size_t>;
+/// New choices for some options.
+using flag_change = std::map<std::size_t, std::size_t>;
 
-class flag_space {
- public:
-  /// Each axis lists alternatives, the plainest first. The axes most likely to matter come first.
-  /// `start` is where the search begins.
-  flag_space(std::vector<strings> axes, flag_point start);
+struct flag_space {
+  /// The options that every space starts with. The instruction sets go from lowest to highest.
+  static constexpr std::size_t level = 0;
+  static constexpr std::size_t instructions = 1;
 
-  const flag_point& start() const { return start_; }
-  /// The plainest choice on every axis.
-  flag_point plainest() const { return flag_point(axes_.size()); }
-  std::string flags(const flag_point& point) const;
-  const std::string& choice(const flag_point& point, std::size_t axis) const {
-    return axes_[axis][point[axis]];
+  /// Its flags are in every variant.
+  matrix::variant toolchain;
+  std::vector<flag_group> groups;
+  std::vector<flag_option> options;
+  /// The changes that the user asked for, and those that most often pay, likeliest first.
+  std::vector<flag_change> own;
+  std::vector<flag_change> leads;
+
+  /// Leaves out the options that have no choices, and the whole group if its switch is one of them.
+  void add_group(flag_group group, const std::vector<strings>& choices_by_option);
+  /// Nothing unless the space has all of them.
+  std::optional<flag_change> find(const strings& choices) const;
+
+  /// `-O2`
+  flag_point plainest() const { return flag_point(options.size()); }
+  /// `-O3` for the highest instruction set: most flags show their worth only there.
+  flag_point start() const;
+  /// A switch goes on with any option of its group, and takes them all with it when it goes off.
+  flag_point changed(flag_point point, const flag_change& change) const;
+
+  const flag_group& group_of(std::size_t option) const { return groups[options[option].group]; }
+  bool is_switch(std::size_t option) const {
+    return group_of(option).has_switch && group_of(option).first == option;
   }
-
-  /// The points that differ on one axis: each axis's first alternative, then each one's second.
-  std::vector<flag_point> neighbours(const flag_point& point) const;
-  /// Those of them that are plainer.
-  std::vector<flag_point> simplifications(const flag_point& point) const;
-
- private:
-  std::vector<strings> axes_;
-  flag_point start_;
+  const std::string& choice(const flag_point& point, std::size_t option) const {
+    return options[option].choices[point[option]];
+  }
+  matrix::variant variant_at(const flag_point& point) const;
 };
-
-struct space_options {
-  bool is_clang = false;
-  /// The CPU's highest level, as `x86-64-v3`; empty on another architecture.
-  std::string isa;
-  bool unsafe_math = false;
-  /// The user's own axes, in place of all but the optimisation level and the instruction set.
-  std::vector<strings> own;
-};
-
-flag_space make_space(const space_options& options);
-
-/// Reads a matrix's `[search]` table into `options`. Throws input_error.
-void read_search_table(const matrix::node& table, space_options& options);
 
 }  // namespace flagrace::tools

@@ -3,157 +3,218 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "matrix/subjects/subjects.hpp"
-#include "support/hash.hpp"
+#include "results/print/document/numbers.hpp"
+#include "results/stats/stopping_rule.hpp"
+#include "support/error.hpp"
+#include "support/system/machine.hpp"
 #include "support/system/signals.hpp"
+#include "tools/profile/profile.hpp"
+#include "tools/search/signs.hpp"
 
 namespace flagrace::tools {
 namespace {
 
-/// Beside a stage's run folder: the code hashes of the candidates that there was time to build.
-fs::path plan_file(const fs::path& stage) { return stage.string() + ".built"; }
+/// Of the budget: for the last race, for one screening, for a profile, and for a slow compiler.
+constexpr double last_race_share = 0.18;
+constexpr double screening_share = 1.0 / 80;
+constexpr double profile_share = 0.05;
+constexpr double slow_build_share = 0.1;
+constexpr double tolerated_overrun = 1.2;
+constexpr double finalists_count = 4;
 
 }  // namespace
 
-candidate_result overall_result(const results::summary& tables, const std::string& variant_name) {
-  std::vector<results::weighted_ratio> parts;
-  for (const results::ranking& ranking : tables.rankings) {
-    if (ranking.baseline.empty()) continue;
-    const results::row* row = tables.find(ranking, ranking.timer, variant_name);
-    if (row == nullptr || row->outcome != results::status::ok || !row->speedup) {
-      return {.reason = row != nullptr ? row->reason : "it was not timed"};
-    }
-    parts.push_back({*row->speedup});
-  }
-  if (parts.empty())
-    return {.reason = tables.rows.empty() ? "there is no workload" : tables.rows[0].reason};
-  return {results::mean_over_workloads(parts)};
-}
-
 search_stages::search_stages(const matrix::matrix_spec& spec, const matrix::run_options& options,
+                             matrix::variant baseline, const results::limits& allowed, double began,
                              progress& report)
     : spec_(spec),
       options_(options),
+      baseline_(std::move(baseline)),
       report_(report),
-      cache_(options.build.cache.empty() ? matrix::default_cache_folder() : options.build.cache,
-             options.build.cache_limit_bytes),
-      context_{spec, options.build, cache_, silent_},
-      subject_(matrix::make_subject(context_)),
-      began_(now_seconds()) {
-  context_.options.layouts = 1;
-  context_.options.timeout_seconds = options.timeout_seconds;
-}
+      began_(began),
+      setting_{.allowed = allowed} {}
 
-void search_stages::open(const fs::path& folder) {
+void search_stages::open(const fs::path& folder, double budget_seconds) {
   folder_ = folder / "stages";
+  budget_seconds_ = budget_seconds;
   earlier_seconds_ = parse_number(read_start(folder_ / "seconds")).value_or(0);
 }
 
 double search_stages::spent_seconds() const { return earlier_seconds_ + now_seconds() - began_; }
 
-void search_stages::save_time() const {
-  write_file(folder_ / "seconds", fmt::format("{}\n", spent_seconds()));
-  report_.update(spent_seconds(), fmt::format("stage {}", count_));
-}
-
 fs::path search_stages::folder_of(int number) const {
   return folder_ / fmt::format("{:02}", number);
 }
 
-bool search_stages::is_out_of_time(double limit_seconds) {
-  const fs::path file = plan_file(folder_of(count_ + 1));
-  if (!fs::exists(file) && count_ > 0 && spent_seconds() > limit_seconds) write_file(file, "");
-  const bool is_skipped = fs::exists(file) && fs::is_empty(file);
-  if (is_skipped) ++count_;
-  return is_skipped;
-}
-
-std::string search_stages::fingerprint(const matrix::variant& which) {
-  std::string all;
-  for (const matrix::built_module& module : subject_->build({which}))
-    all += module.sources_hash + module.compiler.identity;
-  return hash_of(all + subject_->input_hash());
-}
-
-std::vector<std::string> search_stages::build(const stage_plan& plan) {
-  if (fs::exists(plan_file(last_folder()))) return split(read_file(plan_file(last_folder())), "\n");
-  strings codes;
-  double batch_seconds = 0;
-  for (auto first = plan.candidates.begin(); first != plan.candidates.end();) {
-    const double start = spent_seconds();
-    if (codes.size() >= 2 && !plan.keeps_all && start + batch_seconds > plan.build_until_seconds)
-      break;
-    const std::vector<matrix::variant> batch(
-        first, first + std::min<std::ptrdiff_t>(context_.jobs(), plan.candidates.end() - first));
-    const std::vector<matrix::built_module> modules = subject_->build(batch);
-    for (const matrix::variant& which : batch) {
-      std::string code = which.backend_name;
-      for (const matrix::built_module& module : modules) {
-        if (module.record.variant == which.name)
-          code += module.record.code_hash.empty() ? which.name : module.record.code_hash;
-      }
-      codes.push_back(hash_of(code));
-    }
-    first += static_cast<std::ptrdiff_t>(batch.size());
-    batch_seconds = spent_seconds() - start;
-    save_time();
-  }
-  write_file(plan_file(last_folder()), join(codes, "\n"));
-  return codes;
-}
-
-results::summary search_stages::race(const std::vector<matrix::variant>& variants,
-                                     const stage_plan& plan) {
+matrix::matrix_spec search_stages::spec_for(std::vector<matrix::variant> variants) const {
+  std::erase_if(variants, [&](const matrix::variant& each) { return each.name == baseline_.name; });
+  variants.insert(variants.begin(), baseline_);
   matrix::matrix_spec spec = spec_;
-  spec.only_variants = variants;
-  spec.baseline = variants[0].name;
-  matrix::run_options options = options_;
-  options.out = last_folder();
-  options.resume = true;
-  // Only the last stage is reported.
-  options.confirms = plan.keeps_all;
-  options.budget_seconds = plan.race_seconds;
-  options.build.layouts = plan.layouts;
-  if (!results::is_run_folder(options.out) || results::load_run(options.out).is_partial) {
-    matrix::run stage(spec, options, silent_);
-    stage.build();
-    stage.check();
-    stage.race();
-    save_time();
-  }
-  return results::summarize(results::load_run(options.out));
+  spec.only_variants = std::move(variants);
+  spec.baseline = baseline_.name;
+  return spec;
 }
 
-std::map<std::string, candidate_result> search_stages::next(const stage_plan& plan) {
-  ++count_;
-  const strings codes = build(plan);
-  was_cut_short_ = codes.size() < plan.candidates.size();
-  std::vector<matrix::variant> distinct;
-  std::map<std::string, std::string> name_of_code;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    if (i > 0 && codes[i] != codes[0] && plan.skips_known_code && timed_code_.contains(codes[i]))
-      continue;
-    const bool is_new = name_of_code.try_emplace(codes[i], plan.candidates.at(i).name).second;
-    if (is_new || plan.keeps_all) distinct.push_back(plan.candidates[i]);
-  }
-  timed_code_.insert(codes.begin(), codes.end());
+void search_stages::announce(double least_seconds, const std::string& cause) {
+  if (has_announced_ || least_seconds <= tolerated_overrun * budget_seconds_) return;
+  has_announced_ = true;
+  report_.warn(fmt::format("{}, so the search will take about {} and not {}, and will try little",
+                           cause, results::duration_text(least_seconds),
+                           results::duration_text(budget_seconds_)));
+}
 
-  const bool has_race = distinct.size() > 1 || plan.keeps_all;
-  const results::summary tables = has_race ? race(distinct, plan) : results::summary();
-  std::map<std::string, candidate_result> all;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    if (!name_of_code.contains(codes[i])) continue;
-    const std::string& name = plan.candidates[i].name;
-    all[name] = has_race ? overall_result(tables, plan.keeps_all ? name : name_of_code[codes[i]])
-                         : candidate_result{{{1, 1, 1}}};
-    all[name].is_same_code = codes[i] == codes[0];
-    report_.detail(fmt::format(
-        "stage {}: {}: {}", count_, name,
-        all[name].gain ? fmt::format("{:.3f}x", all[name].gain->value) : all[name].reason));
+double search_stages::least_race_seconds(int blocks) const {
+  // The trial, its rehearsal and the confirmation take about this many runs of each.
+  constexpr double other_runs = 8;
+  return finalists_count * ((blocks + other_runs) * block_seconds_ + check_seconds_);
+}
+
+stored_round search_stages::carry_out(const std::vector<matrix::variant>& variants,
+                                      round_purpose purpose) {
+  matrix::run_options options = options_;
+  options.out = folder_of(count_);
+  options.resume = false;
+  setting_.purpose = purpose;
+  matrix::screening_plan& plan = setting_.plan;
+  plan.seeks_leader = purpose != round_purpose::prune;
+  plan.margin = options_.rules.margin * (plan.seeks_leader ? 1 : 2);
+  plan.seconds = screening_share * budget_seconds_;
+  plan.timeout_seconds = options_.timeout_seconds;
+  // A flag can make the compiler, or the program, run all but for ever.
+  if (purpose == round_purpose::explore) {
+    options.build.step_seconds =
+        std::max(4 * build_seconds_[variants[0].name] + 2, slow_build_share * budget_seconds_);
+    const double usual = block_seconds_ > 0 ? block_seconds_ : check_seconds_;
+    plan.timeout_seconds = std::min(plan.timeout_seconds, 3 + 20 * usual);
   }
-  return all;
+  fs::remove_all(options.out);
+  stage_.reset();
+  stage_ = std::make_unique<matrix::run>(spec_for(variants), options, silent_);
+  return screen_round(*stage_, variants, setting_);
+}
+
+void search_stages::remember(const stored_round& round) {
+  // Later rounds time faster variants than the last race does.
+  if (block_seconds_ == 0) block_seconds_ = round.block_seconds;
+  if (check_seconds_ == 0) check_seconds_ = round.check_seconds;
+  for (std::size_t i = 0; i < round.builds.size(); ++i) {
+    const auto& [name, code, seconds] = round.builds[i];
+    const candidate_result& it = round.result.of[i];
+    build_seconds_[name] = seconds;
+    if (!code.empty()) setting_.timed_code.insert(code);
+    if (it.is_right) setting_.right_code.insert(code);
+    if (!it.fault.empty()) info_.rejected[name] = it.fault;
+    report_.detail(fmt::format("round {}: {}: {}", count_, name,
+                               it.is_same_code    ? "identical code"
+                               : it.gain          ? results::gain_text(*it.gain)
+                               : it.fault.empty() ? "timed before"
+                                                  : it.fault));
+  }
+}
+
+round_result search_stages::round(const std::vector<matrix::variant>& variants,
+                                  round_purpose purpose) {
+  const fs::path file = folder_of(++count_).string() + ".json";
+  std::optional<stored_round> round = is_replaying_ ? read_round(file) : std::nullopt;
+  is_replaying_ = round && std::ranges::equal(round->builds, variants,
+                                              [](auto& a, auto& b) { return a.name == b.name; });
+  stored_round done = is_replaying_ ? round.value() : carry_out(variants, purpose);
+  remember(done);
+  if (!is_replaying_) {
+    const double last_race = least_race_seconds(results::minimum_blocks);
+    done.result.spent_seconds = spent_seconds();
+    done.result.left_seconds =
+        budget_seconds_ - spent_seconds() - std::max(last_race, last_race_share * budget_seconds_);
+    write_file(folder_ / "seconds", fmt::format("{}\n", spent_seconds()));
+    store_round(file, done);
+    if (count_ == 1) {
+      announce(spent_seconds() + last_race, fmt::format("timing a variant once takes {}",
+                                                        results::time_text(1e9 * block_seconds_)));
+    }
+  }
+  left_seconds_ = done.result.left_seconds;
+  report_.update(spent_seconds(), status_);
+  return done.result;
+}
+
+profile_signs search_stages::look_at(const matrix::variant& which) {
+  const fs::path file = folder_ / "signs.json";
+  if (const auto stored = read_signs(file)) return *stored;
+  profile_signs signs;
+  constexpr std::size_t most_profiled = 4;
+  strings workloads;
+  for (const auto& entry : setting_.plan.methods) workloads.push_back(entry.first);
+  workloads.resize(std::min(workloads.size(), most_profiled));
+  const double seconds =
+      build_seconds_[which.name] + 2 * block_seconds_ + 1.5 * static_cast<double>(workloads.size());
+  const bool is_built =
+      stage_ && std::ranges::count(stage_->variants(), which.name, &matrix::variant::name) > 0;
+  if (is_built && seconds < profile_share * budget_seconds_) {
+    try {
+      require_perf();
+      signs =
+          signs_in(profile_variant(*stage_, which.name, workloads, options_.build,
+                                   {"fp", 0.25, {.timeout_seconds = options_.timeout_seconds}}));
+    } catch (const error& problem) {
+      report_.say(fmt::format("no profile guides the search: {}", problem.what()));
+    }
+  }
+  store_signs(file, signs);
+  return signs;
+}
+
+int search_stages::affordable_layouts(const std::vector<matrix::variant>& finalists) const {
+  if (spec_.kind.builds_itself) return 1;
+  const auto jobs =
+      static_cast<double>(options_.build.jobs > 0 ? static_cast<std::size_t>(options_.build.jobs)
+                                                  : allowed_cpus().size());
+  for (const int layouts : {20, 10}) {
+    double all = 0;
+    double longest = 0;
+    for (const matrix::variant& each : finalists) {
+      const double build = build_seconds_.contains(each.name) ? build_seconds_.at(each.name) : 0;
+      // With link-time optimisation, every link is most of a build.
+      const double link = contains(each.name, "-flto") ? 0.7 * build : 0.04 + 0.02 * build;
+      all += build + layouts * link;
+      longest = std::max(longest, build);
+    }
+    const double seconds = std::max(all / jobs, longest) + least_race_seconds(layouts);
+    if (seconds < 0.7 * (budget_seconds_ - spent_seconds())) return layouts;
+  }
+  return 1;
+}
+
+fs::path search_stages::last_race(const std::vector<matrix::variant>& finalists) {
+  matrix::run_options options = options_;
+  options.out = folder_of(++count_);
+  options.resume = true;
+  options.build.layouts = affordable_layouts(finalists);
+  if (is_replaying_ && results::is_run_folder(options.out)) {
+    const results::measurements before = results::load_run(options.out);
+    if (!before.is_partial && !options_.budget_seconds) return options.out;
+    options.build.layouts = before.info.rules.layouts;
+  } else {
+    fs::remove_all(options.out);
+  }
+  stage_.reset();
+  report_.update(spent_seconds(), "the last race");
+  matrix::run stage(spec_for(finalists), options, silent_);
+  stage.build();
+  stage.check();
+  // The trial comes before the race's own clock starts.
+  const double trial_seconds = 5 * finalists_count * block_seconds_;
+  stage.race(std::max(budget_seconds_ - spent_seconds() - trial_seconds, 0.05 * budget_seconds_));
+  write_file(folder_ / "seconds", fmt::format("{}\n", spent_seconds()));
+  return options.out;
+}
+
+results::search_info search_stages::info() const {
+  results::search_info info = info_;
+  info.built = static_cast<int>(build_seconds_.size());
+  info.timed = static_cast<int>(setting_.timed_code.size());
+  info.seconds = spent_seconds();
+  return info;
 }
 
 }  // namespace flagrace::tools

@@ -349,7 +349,8 @@ std::optional<program> project_subject::check_line(const project_build& build,
   return shell_line(build, line, folder, pipe_faults::fatal);
 }
 
-program_result project_subject::run_build_step(const program& step) const {
+program_result project_subject::run_build_step(program step) const {
+  if (context_.options.step_seconds) step.timeout_seconds = *context_.options.step_seconds;
   context_.report.detail(quote_words(step.arguments));
   program_result result = run_program(step);
   if (result.is_success()) return result;

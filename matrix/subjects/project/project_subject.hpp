@@ -83,7 +83,7 @@ class project_subject : public program_subject {
   std::optional<program> check_line(const project_build& build, const std::string& line,
                                     const fs::path& folder) const;
   /// Runs one step of a build. Throws a variant_fault with its first error.
-  program_result run_build_step(const program& step) const;
+  program_result run_build_step(program step) const;
   /// Throws a variant_fault that names the first file that did not get the variant's flags.
   void audit(const project_build& build, const std::vector<strings>& commands);
 

@@ -124,6 +124,7 @@ markup setting_of(const summary& results) {
 
 std::string print_html(const decided_summary& results) {
   outline page;
+  page.add("search", "Search", "The search", html::search_section(results));
   page.add("overview", "Overview", "Overview", html::overview_table(results));
   add_rankings(page, results);
   document across;

@@ -74,8 +74,7 @@ markup faults_of(const summary& results) {
                 join(counts, ", and "));
 }
 
-markup panel_of(const choice& pick, bool is_imported, const markup& ending) {
-  std::string label = is_imported ? "Choice" : "Ship";
+markup panel_of(const choice& pick, std::string label, const markup& ending) {
   if (!pick.machine.empty()) label += " on " + pick.machine;
   markup against("against <code>{}</code>", pick.baseline);
   if (pick.variant.name == pick.baseline) against = markup("the baseline");
@@ -104,15 +103,20 @@ markup recommendation_panel(const decided_summary& results) {
           R"(<p class="hint"><code>flagrace choose RUN --export DIR</code> writes all that builds it.</p>)");
   }
   ending += faults_of(results);
+  const bool is_open =
+      results.search && results.search->result == search_outcome::kind::inconclusive;
+  const std::string label = results.is_imported ? "Choice"
+                            : is_open           ? "Inconclusive; the safest choice"
+                                                : "Ship";
   markup panels;
   if (advice.overall) {
-    panels = panel_of(*advice.overall, results.is_imported, ending);
+    panels = panel_of(*advice.overall, label, ending);
   } else {
     panels.add(R"(<section class="verdict"><div><p class="label">Result</p>{}</div></section>)",
                ending);
   }
   markup machines;
-  for (const choice& pick : advice.by_machine) machines += panel_of(pick, results.is_imported, {});
+  for (const choice& pick : advice.by_machine) machines += panel_of(pick, label, {});
   return panels += folded("The choice for each machine", machines, !advice.overall);
 }
 

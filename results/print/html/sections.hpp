@@ -12,6 +12,9 @@ markup recommendation_panel(const decided_summary& results);
 /// Stands in its place for a run with a gate.
 markup gate_panel(const comparison& changes, const gate_result& result);
 
+/// How a search came to its variants.
+markup search_section(const decided_summary& results);
+
 markup heat_map(const summary& results, const ranking& where);
 /// Fastest first, with each interval drawn on one scale.
 markup speedup_table(const summary& results, const ranking& where);

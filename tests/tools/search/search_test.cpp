@@ -1,76 +1,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cmath>
 #include <csignal>
 
 #include "results/data/run_folder.hpp"
 #include "support/words.hpp"
 #include "tests/harness/harness.hpp"
-#include "tools/search/climb.hpp"
 
 namespace flagrace::testing {
 namespace {
-
-using namespace matrix;
-using namespace tools;
-
-/// Climbs and prunes where `time_of` gives each set of flags its time, or zero if it is wrong.
-pruned_point simulate(const flag_space& space,
-                      const std::function<double(const std::string&)>& time_of) {
-  const auto race = [&](const std::vector<flag_point>& points) {
-    std::vector<std::optional<candidate_result>> all;
-    double reference = 0;
-    for (const flag_point& point : points) {
-      const double time = time_of(space.flags(point));
-      if (reference == 0) reference = time;
-      all.emplace_back(
-          time == 0 ? candidate_result{.reason = "wrong"}
-                    : candidate_result{results::ratio_of(std::log(reference / time), 0.003)});
-    }
-    return all;
-  };
-  return prune(space, climb(space, 0.01, race), 0.01, race);
-}
-
-const flag_space curated = make_space({.isa = "x86-64-v4"});
-
-TEST(search_decisions, flags_that_pay_only_together_are_kept_and_the_rest_dropped) {
-  const pruned_point found = simulate(curated, [](const std::string& flags) {
-    const bool is_wide =
-        contains(flags, "-v3") || contains(flags, "-v4") || contains(flags, "native");
-    if (contains(flags, "-O3") && contains(flags, "errno"))
-      return (is_wide ? 1.0 : 2.0) * (contains(flags, "-flto") ? 0.9 : 1);
-    // This helps only the scalar loop.
-    return contains(flags, "-funroll-loops") ? 6.0 : 8.0;
-  });
-  EXPECT_EQ(curated.flags(found.point), "-O3 -march=x86-64-v3 -fno-math-errno -flto");
-  EXPECT_TRUE(has(join(found.reasons, "\n"), "kept -fno-math-errno: without it, 0.113x"));
-}
-
-TEST(search_decisions, where_nothing_matters_the_plainest_flags_remain) {
-  EXPECT_EQ(curated.flags(simulate(curated, [](const std::string&) { return 1.0; }).point), "-O2");
-}
-
-TEST(search_decisions, of_two_flags_that_do_the_same_one_is_kept) {
-  const flag_space space = make_space({.own = {{"-a"}, {"-b"}}});
-  const auto found = simulate(space, [](const std::string& flags) {
-    return contains(flags, " -a") || contains(flags, " -b") ? 1 : 2;
-  });
-  EXPECT_TRUE(contains(strings{"-O2 -a", "-O2 -b"}, space.flags(found.point)))
-      << space.flags(found.point);
-}
-
-TEST(search_decisions, a_wrong_candidate_is_never_taken_and_unsafe_maths_only_on_request) {
-  const auto time_of = [](const std::string& flags) {
-    return contains(flags, "native") || contains(flags, "fast-math") ? 0
-           : contains(flags, "reciprocal")                           ? 1
-                                                                     : 2;
-  };
-  EXPECT_EQ(curated.flags(simulate(curated, time_of).point), "-O2");
-  const flag_space unsafe = make_space({.isa = "x86-64-v3", .unsafe_math = true});
-  EXPECT_EQ(unsafe.flags(simulate(unsafe, time_of).point), "-O2 -freciprocal-math");
-}
 
 /// Its time is whatever its flags say, so that a busy machine cannot change the answer.
 constexpr const char* scripted_benchmark = R"(
@@ -96,34 +34,118 @@ TEST(slow_search, gates_candidates_times_no_code_twice_survives_a_kill_and_confi
   write_file(folder / "b.cpp", scripted_benchmark);
   write_file(folder / "m.toml",
              "source.files = \"b.cpp\"\nsearch.flags = [\"-DPAYS\", \"-DINERT\", [\"-DIDLES\", "
-             "\"-DCRASHES\"]]");
+             "\"-DCRASHES\"]]\nsearch.only_own = true\ncompilers = [\"g++\"]");
   {
     const unique_fd nowhere(::open("/dev/null", O_WRONLY));
     child_process first(
         flagrace_program(split_words("search m.toml --out r --budget 30m"), folder.path()),
         {nowhere.get(), nowhere.get()});
-    while (!fs::exists(folder / "r/stages/02.built")) ASSERT_FALSE(first.ends_within(0.02));
+    while (!fs::exists(folder / "r/stages/02.json")) ASSERT_FALSE(first.ends_within(0.02));
     ::kill(first.id(), SIGKILL);
   }
   const std::string first_stage = read_file(folder / "r/stages/01/samples.jsonl");
   const outcome result = run_flagrace({"search", "--resume", "--out", "r"}, folder.path());
   ASSERT_TRUE(exits_with(0, result));
   EXPECT_EQ(read_file(folder / "r/stages/01/samples.jsonl"), first_stage);
-  for (const char* part :
-       {"Ship \"g++ -O2 -DPAYS\"", "2.000x", "dropped -march=native", "-DCRASHES: was killed"}) {
+  for (const char* part : {"Ship \"g++ -O2 -DPAYS\"", "2.000x", "dropped -march=native",
+                           "-DCRASHES: the worker was killed"}) {
     EXPECT_TRUE(has(result.out, part));
   }
-  EXPECT_FALSE(has(first_stage, "-DINERT"));
+  const results::measurements second = results::load_run(folder / "r/stages/02");
+  const auto was_timed = [&](const std::string& flag) {
+    return std::ranges::any_of(second.measured,
+                               [&](const auto& it) { return it.first.variant.ends_with(flag); });
+  };
+  EXPECT_TRUE(was_timed("-DPAYS"));
+  EXPECT_FALSE(was_timed("-DINERT"));
   const results::summary tables = tables_of(folder / "r");
-  EXPECT_EQ(tables.context.variants.size(), 3U);
+  EXPECT_EQ(tables.context.variants.size(), 4U);
   EXPECT_GE(tables.context.rules.layouts, 5);
   EXPECT_EQ(run_flagrace({"choose", "r", "--emit", "flags"}, folder.path()).out, "-O2 -DPAYS\n");
 
   const outcome nothing =
-      run_flagrace(split_words("search b.cpp --try -DIDLES --budget 30m"), folder.path());
+      run_flagrace(split_words("search b.cpp --try -DIDLES --only-own --compiler g++ --budget 30m"),
+                   folder.path());
   EXPECT_TRUE(has(nothing.out, "Nothing beat the baseline"));
   write_file(folder / "b.cpp", scripted_benchmark + std::string("int more;"));
   EXPECT_TRUE(exits_with(2, run_flagrace({"search", "--resume", "--out", "r"}, folder.path())));
+}
+
+/// It prints its own time, and a result that -DCHEATS spoils. With -DHANGS it never ends.
+constexpr const char* scripted_program = R"(
+#include <stdio.h>
+#include <unistd.h>
+#ifndef TIME
+#define TIME 200
+#endif
+int main(void) {
+#if defined(HANGS)
+  pause();
+#elif defined(CHEATS)
+  puts("result 41\ntime 10");
+#else
+  printf("result 42\ntime %d\n", TIME);
+#endif
+}
+)";
+
+constexpr const char* scripted_matrix = R"(
+compilers = ["g++"]
+[command]
+build = 'eval "$CC $CFLAGS" main.c -o \"$BUILD_DIR/app\"'
+run = '"$BUILD_DIR/app"'
+check_stdout = true
+[[command.timer]]
+name = "own"
+regex = 'time (\d+)'
+unit = "us"
+)";
+
+TEST(slow_search, passes_over_wrong_and_hanging_variants_keeps_to_limits_and_exports_its_winner) {
+  const scratch_folder folder;
+  write_file(folder / "p/main.c", scripted_program);
+  write_file(folder / "p/m.toml", scripted_matrix);
+  const outcome result = run_flagrace(
+      split_words(
+          "search p/m.toml --timer own --only-own --try -DCHEATS --try -DHANGS --try -mavx2 "
+          "--try '-DTIME=100 -DTAG=<b>' --max-isa x86-64-v2 --strict-fp --budget 30m "
+          "--out r --html r.html"),
+      folder.path());
+  ASSERT_TRUE(exits_with(0, result));
+  const std::string account = read_file(folder / "r/search.txt");
+  for (const char* part : {"Ship \"g++ -O2 -DTIME=100 '-DTAG=<b>' -ffp-contract=off\"",
+                           "-DCHEATS -ffp-contract=off: it is wrong", "-DHANGS -ffp-contract=off: ",
+                           "-mavx2 -ffp-contract=off: it needs x86-64-v3", "without it, 0.500x",
+                           "2.000x (2.000-2.000) the speed of -O3 -ffp"}) {
+    EXPECT_TRUE(has(account, part));
+  }
+  EXPECT_FALSE(contains(account, "native"));
+  const std::string page = read_file(folder / "r.html");
+  for (const char* part :
+       {"The best so far", "<circle", "What each flag is worth", "TAG=&lt;b&gt;"})
+    EXPECT_TRUE(has(page, part));
+  EXPECT_FALSE(contains(page, "TAG=<b>"));
+  EXPECT_TRUE(has(run_flagrace(split_words("choose r --export e"), folder.path()).out, "Proved"));
+}
+
+TEST(slow_search, announces_an_overrun_and_refuses_what_cannot_work) {
+  const scratch_folder folder;
+  write_file(folder / "main.c",
+             "#include <stdio.h>\n#include <unistd.h>\n"
+             "int main(void) { usleep(50000); puts(\"42\"); }\n");
+  const auto search = [&](const std::string& arguments) {
+    return run_flagrace(split_words("search " + arguments), folder.path());
+  };
+  const outcome late = search("main.c --budget 1s");
+  EXPECT_TRUE(exits_with(0, late));
+  EXPECT_TRUE(has(late.err, "so the search will take about"));
+  EXPECT_FALSE(contains(late.err + late.out, "was exceeded"));
+  EXPECT_TRUE(exits_with(2, search("main.c --strict-fp --unsafe-math")));
+  EXPECT_TRUE(exits_with(2, search("main.c --max-isa avx")));
+  write_file(folder / "broken.c", "int main(void) { return 3; }\n");
+  const outcome broken = search("broken.c");
+  EXPECT_TRUE(exits_with(1, broken));
+  EXPECT_TRUE(has(broken.err, "exited with status 3"));
 }
 
 }  // namespace
