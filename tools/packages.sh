@@ -17,7 +17,7 @@ if grep -qsx 'ID=debian' /etc/os-release; then slow_test_packages+=(chromium lin
 # Only CI installs these. The cluster tests start daemons of their own, and skip without them.
 cluster_packages=(slurmctld slurmd slurm-client munge)
 shell_packages=(zsh fish)
-lint_packages=(clang-format clang-tidy shellcheck)
+lint_packages=(clang-format clang-tidy shellcheck python3-venv)
 
 is_installed() {
   [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]

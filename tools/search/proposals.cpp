@@ -9,7 +9,6 @@ namespace {
 
 /// A choice that has fallen below this promise is no longer tried.
 constexpr double least_promise = 1e-7;
-constexpr std::size_t leads_to_repeat = 8;
 
 /// From 0.3 for a group of which the profile shows no sign, to 2 for one that it points to.
 double aim_of(const flag_group& group, const profile_signs& signs) {
@@ -47,15 +46,19 @@ proposals::proposals(const flag_space& space, const profile_signs& signs, std::u
     order.emplace_back(static_cast<double>(i + 3) / (aim * aim), i);
   }
   std::sort(order.begin(), order.end());
-  for (const auto& entry : order) leads_.push_back(space.leads[entry.second]);
-  queue_.insert(queue_.end(), leads_.begin(), leads_.end());
+  for (const auto& entry : order) queue_.push_back(space.leads[entry.second]);
 }
 
 std::optional<flag_change> proposals::next(const flag_point& best, std::size_t most_options) {
   std::deque<flag_change>& waiting = follow_ups_.empty() ? queue_ : follow_ups_;
-  if (waiting.empty()) {
-    const flag_change drawn = mixture(best, most_options);
-    return drawn.empty() ? std::nullopt : std::optional(drawn);
+  // The options of a switch that has paid are as likely to as the later leads.
+  const bool has_paid = std::ranges::any_of(space_.groups, [&](const flag_group& group) {
+    return group.has_switch && best[group.first] > 0;
+  });
+  if (waiting.empty() ||
+      (follow_ups_.empty() && own_left_ == 0 && has_paid && random_() % 2 == 0)) {
+    if (const flag_change drawn = mixture(best, most_options); !drawn.empty()) return drawn;
+    if (waiting.empty()) return std::nullopt;
   }
   if (follow_ups_.empty() && own_left_ > 0) --own_left_;
   const flag_change first = waiting.front();
@@ -71,7 +74,7 @@ double proposals::weight_of(std::size_t option, const flag_point& best) const {
   if (promise < least_promise) return 0;
   const flag_group& group = space_.group_of(option);
   // A switch that has paid is the best sign that its options will.
-  const double switched = !group.has_switch ? 1 : best[group.first] > 0 ? 8 : 0.7;
+  const double switched = !group.has_switch ? 1 : best[group.first] > 0 ? 12 : 0.7;
   return promise * group.weight * aims_[space_.options[option].group] * switched;
 }
 
@@ -124,9 +127,6 @@ void proposals::learn(const flag_change& change, const candidate_result& result)
 void proposals::start_afresh() {
   for (std::vector<double>& choices : promise_) {
     for (double& promise : choices) promise = std::sqrt(promise);
-  }
-  for (std::size_t i = 0; i < std::min(leads_.size(), leads_to_repeat); ++i) {
-    if (std::ranges::count(queue_, leads_[i]) == 0) queue_.push_back(leads_[i]);
   }
 }
 

@@ -39,7 +39,6 @@ class proposals {
   std::deque<flag_change> follow_ups_;
   std::deque<flag_change> queue_;
   std::size_t own_left_;
-  std::vector<flag_change> leads_;
   /// By group.
   std::vector<double> aims_;
   /// By option and choice: 1 until it is tried.

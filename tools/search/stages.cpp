@@ -6,7 +6,6 @@
 
 #include "results/print/document/numbers.hpp"
 #include "results/stats/stopping_rule.hpp"
-#include "support/error.hpp"
 #include "support/system/machine.hpp"
 #include "support/system/signals.hpp"
 #include "tools/profile/profile.hpp"
@@ -16,7 +15,7 @@ namespace flagrace::tools {
 namespace {
 
 /// Of the budget: for the last race, for one screening, for a profile, and for a slow compiler.
-constexpr double last_race_share = 0.18;
+constexpr double last_race_share = 0.15;
 constexpr double screening_share = 1.0 / 80;
 constexpr double profile_share = 0.05;
 constexpr double slow_build_share = 0.1;
@@ -150,16 +149,11 @@ profile_signs search_stages::look_at(const matrix::variant& which) {
       build_seconds_[which.name] + 2 * block_seconds_ + 1.5 * static_cast<double>(workloads.size());
   const bool is_built =
       stage_ && std::ranges::count(stage_->variants(), which.name, &matrix::variant::name) > 0;
-  if (is_built && seconds < profile_share * budget_seconds_) {
-    try {
-      require_perf();
-      signs =
-          signs_in(profile_variant(*stage_, which.name, workloads, options_.build,
-                                   {"fp", 0.25, {.timeout_seconds = options_.timeout_seconds}}));
-    } catch (const error& problem) {
-      report_.say(fmt::format("no profile guides the search: {}", problem.what()));
-    }
+  if (is_built && seconds < profile_share * budget_seconds_ && find_program("perf")) {
+    signs = signs_in(profile_variant(*stage_, which.name, workloads, options_.build,
+                                     {"fp", 0.25, {.timeout_seconds = options_.timeout_seconds}}));
   }
+  if (signs.empty()) report_.detail("no profile guides the search");
   store_signs(file, signs);
   return signs;
 }

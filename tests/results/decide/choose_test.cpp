@@ -26,7 +26,7 @@ fake_run race_of(const true_times& times) {
   fake_run run({.jitter = 0.002, .process = 0.002});
   run.race("w", times);
   run.variant(sse).isa = "x86-64-v2";
-  run.variant(avx).isa = run.variant(native).isa = "x86-64-v3";
+  for (const std::string& name : {avx, native}) run.variant(name).isa = "x86-64-v3";
   run.variant(native).is_native = true;
   run.variant(fast_math).is_fast_math = true;
   return run;
