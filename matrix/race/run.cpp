@@ -331,7 +331,7 @@ screening_result run::screen(const screening_plan& plan) {
   race_context context = context_for(cpu);
   context.rules.baseline = plan.entrants.at(0);
   context.workers.timeout_seconds = plan.timeout_seconds;
-  const screening_result result = screen_workloads(
+  screening_result result = screen_workloads(
       context, workloads_, plan, [&](const std::string& name) { return passes_check(name); });
   store_->end_run();
   return result;

@@ -23,6 +23,7 @@ class screening {
         result_{.checked = plan.known_right} {}
 
   void prepare(const std::vector<workload>& workloads) {
+    const double start = now_seconds();
     for (const workload& work : workloads) {
       const auto known = plan_.methods.find(work.info.name);
       if (known == plan_.methods.end() && !plan_.methods.empty()) continue;
@@ -34,6 +35,7 @@ class screening {
       }
     }
     for (auto& entry : suites_) entry.second.prepare();
+    result_.trial_seconds = (now_seconds() - start) / static_cast<double>(plan_.entrants.size());
   }
 
   screening_result run() {

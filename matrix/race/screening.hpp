@@ -33,6 +33,8 @@ struct screening_result {
   std::map<std::string, results::method_record> methods;
   /// What it took to time one entrant once on every workload.
   double block_seconds = 0;
+  /// What it took, for each entrant, to find the methods.
+  double trial_seconds = 0;
 };
 
 /// `is_right` checks a variant on every workload, and records what it finds.

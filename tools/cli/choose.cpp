@@ -5,6 +5,7 @@
 #include "results/import/import.hpp"
 #include "results/print/handover/flags.hpp"
 #include "support/error.hpp"
+#include "support/words.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/export/export.hpp"
 
@@ -48,7 +49,13 @@ class choose_command : public command {
     limits_.weights = parse_weights(weights_);
     const results::measurements run = results::load_results(paths_);
     const results::summary tables = results::summarize(run, selection_);
-    const results::recommendation advice = results::choose(tables, limits_);
+    results::recommendation advice = results::choose(tables, limits_);
+    if (run.info.search && advice.overall) {
+      const auto outcome = results::decide(run, selection_).search;
+      if (outcome && outcome->result == results::search_outcome::kind::inconclusive)
+        advice.overall->warnings.emplace_back("The search was inconclusive: see its search.txt.");
+      append(advice.overall->warnings, run.info.search->notes);
+    }
     if (emit_ != "text" || !export_.empty()) require_flags(advice);
     const fs::path headers = installation_root() / "include";
     if (emit_ == "text") {

@@ -15,9 +15,11 @@ namespace flagrace::tools {
 namespace {
 
 /// Of the budget: the length to aim at for a round, and the most to set aside for pruning.
-constexpr double round_share = 1.0 / 20;
+constexpr double round_share = 1.0 / 25;
 constexpr double most_pruning_share = 0.25;
 constexpr std::size_t most_in_a_round = 10;
+/// Two builds and a training, against one build.
+constexpr double cost_of_pgo = 2.3;
 /// A gain that is beyond the noise of any screening.
 constexpr double large_gain = 1.1;
 
@@ -85,12 +87,17 @@ class explorer {
       if (&each != &leader() && each.best.speedup > 0.75 * leader().best.speedup)
         close.push_back(each.best);
     }
-    if (close.size() == 1) return close[0];
+    if (close.size() == 1 || left_ < 0) return close[0];
     const std::vector<found_point> working = compare(close, close[0].speedup);
     if (working.empty()) return close[0];
     found_point best = *std::ranges::max_element(working, {}, &found_point::speedup);
     if (best.space != close[0].space) options_.on_step({spent_, best.variant().name, best.speedup});
     return best;
+  }
+
+  std::size_t untried_leads(const flag_space* space) const {
+    const auto is_its = [&](const tuning& each) { return each.best.space == space; };
+    return std::ranges::find_if(tunings_, is_its)->changes.leads_left();
   }
 
  private:
@@ -151,7 +158,7 @@ class explorer {
       if (each.is_exhausted || !(fits || is_owed)) continue;
       const double behind = each.best.speedup / leader().best.speedup;
       const double share =
-          std::max(std::pow(behind, 6), each.changes.has_leads() ? 0.6 * behind : 0.03);
+          std::max(std::pow(behind, 6), each.changes.leads_left() > 0 ? 0.6 * behind : 0.03);
       const double turn = (each.spent_seconds + each.best.seconds) / share;
       if (turn < least) next = &each;
       least = std::min(least, turn);
@@ -159,29 +166,42 @@ class explorer {
     return next;
   }
 
-  std::size_t round_size(const tuning& it) const {
-    const double seconds = std::min(round_share * options_.budget_seconds, free_seconds());
-    const auto fitting =
-        static_cast<std::size_t>(std::clamp<double>(seconds / it.best.seconds, 1, most_in_a_round));
-    const std::size_t step = options_.parallel_builds;
-    return (fitting + step - 1) / step * step;
-  }
-
-  void take_round(tuning& it) {
+  /// The first changes nothing.
+  std::vector<flag_change> plan_round(tuning& it) const {
     const flag_space& space = *it.best.space;
+    const double room = std::max(it.changes.has_own() ? left_ : free_seconds(), it.best.seconds);
     // There must be time to find out which flags of a winning mixture did it.
     const auto most_options =
         static_cast<std::size_t>(std::clamp(left_ / it.best.seconds / 2, 2.0, 100.0));
+    const bool has_pgo = it.best.variant().pgo;
     std::vector<flag_change> changes = {{}};
-    std::vector<matrix::variant> variants = {it.best.variant()};
-    for (const std::size_t size = round_size(it); changes.size() <= size;) {
+    for (double planned = 0;;) {
+      const bool is_enough =
+          planned >= round_share * options_.budget_seconds || changes.size() > most_in_a_round;
+      if (is_enough && (changes.size() - 1) % options_.parallel_builds == 0) break;
       const std::optional<flag_change> change = it.changes.next(it.best.point, most_options);
       if (!change) break;
       const flag_point point = space.changed(it.best.point, *change);
-      if (!it.tried.insert(point).second) continue;
+      const double seconds =
+          it.best.seconds * (space.variant_at(point).pgo && !has_pgo ? cost_of_pgo : 1);
+      if (seconds > room || it.tried.contains(point)) continue;
+      if (planned + seconds > room) {
+        it.changes.put_first(*change);
+        break;
+      }
+      it.tried.insert(point);
       changes.push_back(*change);
-      variants.push_back(space.variant_at(point));
+      planned += seconds;
     }
+    return changes;
+  }
+
+  void take_round(tuning& it) {
+    const std::vector<flag_change> changes = plan_round(it);
+    std::vector<matrix::variant> variants;
+    variants.reserve(changes.size());
+    for (const flag_change& change : changes)
+      variants.push_back(it.best.space->variant_at(it.best.space->changed(it.best.point, change)));
     it.is_exhausted = changes.size() == 1;
     if (it.is_exhausted) return;
 
@@ -246,12 +266,13 @@ std::vector<flag_point> usual_points(const flag_space& space) {
   return all;
 }
 
-found_point explore(const std::vector<flag_space>& spaces, const explore_options& options,
+exploration explore(const std::vector<flag_space>& spaces, const explore_options& options,
                     const run_round& round) {
   explorer search(options, round);
   search.open(spaces);
   search.tune();
-  return search.winner();
+  const found_point best = search.winner();
+  return {best, search.untried_leads(best.space)};
 }
 
 }  // namespace flagrace::tools

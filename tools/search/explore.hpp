@@ -31,12 +31,18 @@ struct found_point {
   matrix::variant variant() const { return space->variant_at(point); }
 };
 
+struct exploration {
+  found_point best;
+  /// Of its space's leads, and of the user's own flags.
+  std::size_t untried_leads = 0;
+};
+
 /// `-O2`, `-O3`, and `-O3` for the highest instruction set, each once.
 std::vector<flag_point> usual_points(const flag_space& space);
 
 /// Tunes each space by turns, and gives the faster ones more time. The first space's `-O2` is the
 /// baseline. It leaves time for pruning. Throws `error` if no variant works.
-found_point explore(const std::vector<flag_space>& spaces, const explore_options& options,
+exploration explore(const std::vector<flag_space>& spaces, const explore_options& options,
                     const run_round& round);
 
 }  // namespace flagrace::tools

@@ -49,6 +49,7 @@ void store_round(const fs::path& file, const stored_round& round) {
                     {"spent_seconds", round.result.spent_seconds},
                     {"left_seconds", round.result.left_seconds},
                     {"block_seconds", round.block_seconds},
+                    {"trial_seconds", round.trial_seconds},
                     {"check_seconds", round.check_seconds}});
 }
 
@@ -56,6 +57,7 @@ std::optional<stored_round> read_round(const fs::path& file) {
   return read_json<stored_round>(file, [](const json& stored) {
     stored_round round{.result = {{}, stored.at("spent_seconds"), stored.at("left_seconds")},
                        .block_seconds = stored.at("block_seconds"),
+                       .trial_seconds = stored.at("trial_seconds"),
                        .check_seconds = stored.at("check_seconds")};
     for (const json& entry : stored.at("variants")) {
       round.builds.push_back({entry.at("name"), entry.at("code"), entry.at("build_seconds")});

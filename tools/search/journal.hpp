@@ -19,8 +19,10 @@ struct candidate_build {
 struct stored_round {
   std::vector<candidate_build> builds;
   round_result result;
-  /// What it takes to time one variant once on every workload, and to check one. Zero if unknown.
+  /// What it takes to time one variant once on every workload, to give it its trial, and to check
+  /// it. Zero if unknown.
   double block_seconds = 0;
+  double trial_seconds = 0;
   double check_seconds = 0;
 };
 

@@ -22,7 +22,7 @@ class proposals {
 
   /// Has at most `most_options`, if it is a mixture. Nothing once all has been tried several times.
   std::optional<flag_change> next(const flag_point& best, std::size_t most_options);
-  bool has_leads() const { return !queue_.empty(); }
+  std::size_t leads_left() const { return queue_.size(); }
   bool has_own() const { return own_left_ > 0; }
 
   void put_first(const flag_change& change) { follow_ups_.push_front(change); }

@@ -124,7 +124,8 @@ class pruner {
     // Of two flags that do the same, each is idle beside the other.
     flag_change all_idle;
     for (const std::size_t i : idle) all_idle.insert(changes[i].begin(), changes[i].end());
-    const bool can_all_go = idle.size() == 1 || !is_loss(race({all_idle})[0]);
+    const bool can_all_go =
+        idle.size() == 1 || (left_ > -build_seconds_ && !is_loss(race({all_idle})[0]));
     for (const std::size_t i : idle) {
       if (can_all_go || i == idle[0]) {
         drop(changes[i], results[i]);
@@ -140,15 +141,15 @@ class pruner {
     // The highest level is the likeliest to do.
     for (std::size_t choice = point_[option]; choice > 1 && lower.size() < affordable(); --choice)
       lower.insert(lower.begin(), flag_change{{option, choice - 1}});
-    if (lower.empty() || !kept_.contains(option)) return;
+    if (lower.empty() || !kept_.contains(option) || !pending_.empty()) return;
     const std::vector<candidate_result> results = race(lower);
-    for (std::size_t i = 0; i < lower.size(); ++i) {
-      if (is_loss(results[i])) continue;
-      drop(lower[i], results[i]);
-      const flag_change none = {{option, 0}};
-      kept_[option] = worth_of(none, race({none})[0]);
-      return;
-    }
+    const auto enough = std::ranges::find_if_not(results, [&](auto& it) { return is_loss(it); });
+    if (enough == results.end()) return;
+    drop(lower[static_cast<std::size_t>(enough - results.begin())], *enough);
+    // What was measured was another flag's worth.
+    kept_.erase(option);
+    pending_ = {{{option, 0}}};
+    if (affordable() > 0) take_round();
   }
 
   const flag_space& space_;

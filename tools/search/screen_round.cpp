@@ -28,6 +28,7 @@ class round_under_way {
     if (plan.entrants.size() > 1) {
       screened = stage_.screen(plan);
       round_.block_seconds = screened.block_seconds;
+      round_.trial_seconds = screened.trial_seconds;
       if (!screened.methods.empty()) setting_.plan.methods = screened.methods;
     } else {
       screened.checked = plan.known_right;

@@ -121,14 +121,20 @@ std::vector<flag_space> make_spaces(const matrix::build_context& context,
   return spaces;
 }
 
-/// Leaves as many spaces as there is time to start on. Returns a note on the others, or nothing.
+/// Leaves out the later compilers if there is no time to start on them, and returns a note on that.
+/// A backend can matter more than any flag, so each keeps one.
 strings keep_affordable(std::vector<flag_space>& spaces, double affordable_builds) {
-  const double kept = std::max(affordable_builds - 2, 1.0);
   strings names;
-  for (; static_cast<double>(spaces.size()) > kept; spaces.pop_back())
-    names.insert(names.begin(), matrix::variant_name(spaces.back().toolchain));
+  for (std::size_t at = spaces.size(); at-- > 1;) {
+    const matrix::variant& toolchain = spaces[at].toolchain;
+    if (static_cast<double>(spaces.size() + 2) <= affordable_builds ||
+        toolchain.backend_name != spaces[at - 1].toolchain.backend_name)
+      continue;
+    names.insert(names.begin(), matrix::variant_name(toolchain));
+    spaces.erase(spaces.begin() + static_cast<std::ptrdiff_t>(at));
+  }
   if (names.empty()) return {};
-  return {"the budget is too small to try " + join(names, ", ")};
+  return {"The budget is too small to try " + join(names, ", ") + '.'};
 }
 
 std::vector<matrix::variant> finalists_with(const matrix::variant& winner,
@@ -175,9 +181,9 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   // A project's build keeps all jobs busy by itself.
   const int parallel_builds = spec.kind.builds_itself ? 1 : context.jobs();
   const double build_seconds = first.seconds / parallel_builds;
-  stages.announce(3.5 * build_seconds, "a build takes " + results::duration_text(build_seconds));
-  const strings notes =
-      keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds);
+  strings notes = keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds);
+  stages.announce((static_cast<double>(spaces.size()) + 2.5) * build_seconds,
+                  "a build takes " + results::duration_text(build_seconds));
   for (const std::string& note : notes) report.warn(note);
 
   report.begin("searching", budget_seconds, " s");
@@ -191,7 +197,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   const run_round round = [&](const auto& variants, round_purpose purpose) {
     return stages.round(variants, purpose);
   };
-  const found_point found = explore(
+  const auto [found, untried_leads] = explore(
       spaces,
       {begun.budget_seconds, options.rules.margin, static_cast<std::size_t>(parallel_builds),
        begun.seed, [&](const auto& which) { return stages.look_at(which); }, on_step},
@@ -199,8 +205,15 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   stages.set_status("leaving out the flags that do not pay");
   const pruned_point pruned = prune(found, 2 * options.rules.margin, stages.left_seconds(), round);
   const matrix::variant winner = found.space->variant_at(pruned.point);
-  const fs::path last = stages.last_race(finalists_with(winner, spaces[0]));
   report.end("searched");
+  const fs::path last = stages.last_race(finalists_with(winner, spaces[0]));
+  if (const std::size_t leads = found.space->own.size() + found.space->leads.size();
+      2 * untried_leads > leads) {
+    notes.push_back(fmt::format(
+        "The budget ended with {} of the {} likeliest changes untried, so a larger one may find "
+        "much more.",
+        untried_leads, leads));
+  }
 
   results::search_info info = stages.info();
   info.variant = winner.name;

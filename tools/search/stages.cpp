@@ -58,15 +58,16 @@ matrix::matrix_spec search_stages::spec_for(std::vector<matrix::variant> variant
 void search_stages::announce(double least_seconds, const std::string& cause) {
   if (has_announced_ || least_seconds <= tolerated_overrun * budget_seconds_) return;
   has_announced_ = true;
-  report_.warn(fmt::format("{}, so the search will take about {} and not {}, and will try little",
-                           cause, results::duration_text(least_seconds),
+  report_.warn(fmt::format("{}, so the search will take about {} and not {}", cause,
+                           results::duration_text(least_seconds),
                            results::duration_text(budget_seconds_)));
 }
 
 double search_stages::least_race_seconds(int blocks) const {
-  // The trial, its rehearsal and the confirmation take about this many runs of each.
-  constexpr double other_runs = 8;
-  return finalists_count * ((blocks + other_runs) * block_seconds_ + check_seconds_);
+  // The confirmation takes about this many runs of each.
+  constexpr double other_runs = 3;
+  return finalists_count *
+         ((blocks + other_runs) * block_seconds_ + trial_seconds_ + check_seconds_);
 }
 
 stored_round search_stages::carry_out(const std::vector<matrix::variant>& variants,
@@ -95,7 +96,10 @@ stored_round search_stages::carry_out(const std::vector<matrix::variant>& varian
 
 void search_stages::remember(const stored_round& round) {
   // Later rounds time faster variants than the last race does.
-  if (block_seconds_ == 0) block_seconds_ = round.block_seconds;
+  if (block_seconds_ == 0) {
+    block_seconds_ = round.block_seconds;
+    trial_seconds_ = round.trial_seconds;
+  }
   if (check_seconds_ == 0) check_seconds_ = round.check_seconds;
   for (std::size_t i = 0; i < round.builds.size(); ++i) {
     const auto& [name, code, seconds] = round.builds[i];
@@ -127,10 +131,10 @@ round_result search_stages::round(const std::vector<matrix::variant>& variants,
         budget_seconds_ - spent_seconds() - std::max(last_race, last_race_share * budget_seconds_);
     write_file(folder_ / "seconds", fmt::format("{}\n", spent_seconds()));
     store_round(file, done);
-    if (count_ == 1) {
-      announce(spent_seconds() + last_race, fmt::format("timing a variant once takes {}",
-                                                        results::time_text(1e9 * block_seconds_)));
-    }
+    announce(spent_seconds() + last_race,
+             count_ > 1
+                 ? "building has taken longer than expected"
+                 : "timing a variant once takes " + results::time_text(1e9 * block_seconds_));
   }
   left_seconds_ = done.result.left_seconds;
   report_.update(spent_seconds(), status_);
@@ -192,13 +196,13 @@ fs::path search_stages::last_race(const std::vector<matrix::variant>& finalists)
     fs::remove_all(options.out);
   }
   stage_.reset();
-  report_.update(spent_seconds(), "the last race");
-  matrix::run stage(spec_for(finalists), options, silent_);
+  report_.say("the last race, on fresh samples");
+  matrix::run stage(spec_for(finalists), options, report_);
   stage.build();
   stage.check();
   // The trial comes before the race's own clock starts.
-  const double trial_seconds = 5 * finalists_count * block_seconds_;
-  stage.race(std::max(budget_seconds_ - spent_seconds() - trial_seconds, 0.05 * budget_seconds_));
+  const double trial = stage.store().earlier_seconds() > 0 ? 0 : finalists_count * trial_seconds_;
+  stage.race(std::max(budget_seconds_ - spent_seconds() - trial, 0.05 * budget_seconds_));
   write_file(folder_ / "seconds", fmt::format("{}\n", spent_seconds()));
   return options.out;
 }

@@ -63,6 +63,7 @@ class search_stages {
   std::unique_ptr<matrix::run> stage_;
   round_setting setting_;
   double block_seconds_ = 0;
+  double trial_seconds_ = 0;
   double check_seconds_ = 0;
   std::map<std::string, double> build_seconds_;
   results::search_info info_;

@@ -90,8 +90,7 @@ strings outcome_lines(const decided_summary& results, const std::string& folder)
 std::string search_text(const decided_summary& results, const std::string& folder,
                         std::size_t most) {
   const search_info& search = results.context.search.value();
-  strings lines = search.notes;
-  lines.push_back(effort_text(search));
+  strings lines = {effort_text(search)};
   strings rejected;
   for (const auto& [name, reason] : search.rejected)
     rejected.push_back(fmt::format("rejected {}: {}", name, reason));
@@ -107,6 +106,7 @@ std::string search_text(const decided_summary& results, const std::string& folde
   lines.insert(lines.end(), kept.begin(), kept.end());
   lines.emplace_back();
   for (const std::string& line : outcome_lines(results, folder)) lines.push_back(line);
+  for (const std::string& note : search.notes) lines.push_back("warning: " + note);
   if (results.advice.overall) {
     for (const std::string& warning : results.advice.overall->warnings)
       lines.push_back("warning: " + warning);

@@ -48,9 +48,9 @@ struct simulated_search {
       left = result.left_seconds = budget - result.spent_seconds;
       return result;
     };
-    const found_point found = explore(
-        spaces, {budget, 0.01, 2, seed, [&](const auto&) { return signs; }, [](const auto&) {}},
-        round);
+    const explore_options options{
+        budget, 0.01, 2, seed, [&](const auto&) { return signs; }, [](const auto&) {}};
+    const found_point found = explore(spaces, options, round).best;
     const pruned_point pruned = prune(found, 0.02, left, round);
     answer = found.space->variant_at(pruned.point).name;
     flags = pruned.flags;

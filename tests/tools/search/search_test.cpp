@@ -128,6 +128,23 @@ TEST(slow_search, passes_over_wrong_and_hanging_variants_keeps_to_limits_and_exp
   EXPECT_TRUE(has(run_flagrace(split_words("choose r --export e"), folder.path()).out, "Proved"));
 }
 
+TEST(slow_search, tries_every_backend_however_small_the_budget) {
+  const scratch_folder folder;
+  write_file(folder / "p/main.c", scripted_program);
+  write_file(folder / "p/m.toml", std::string(scripted_matrix) + R"(
+[[backend]]
+name = "plain"
+[[backend]]
+name = "wide"
+defines = ["TIME=25"]
+)");
+  const outcome result = run_flagrace(
+      split_words("search p/m.toml --timer own --budget 0.01s --out r"), folder.path());
+  EXPECT_TRUE(has(result.out, "Ship \"wide g++ -O3 -march=native\""));
+  EXPECT_TRUE(has(result.out, "8.000x"));
+  EXPECT_TRUE(has(run_flagrace({"choose", "r"}, folder.path()).out, "changes untried"));
+}
+
 TEST(slow_search, announces_an_overrun_and_refuses_what_cannot_work) {
   const scratch_folder folder;
   write_file(folder / "main.c",
@@ -139,6 +156,7 @@ TEST(slow_search, announces_an_overrun_and_refuses_what_cannot_work) {
   const outcome late = search("main.c --budget 1s");
   EXPECT_TRUE(exits_with(0, late));
   EXPECT_TRUE(has(late.err, "so the search will take about"));
+  EXPECT_TRUE(has(late.out, "likeliest changes untried"));
   EXPECT_FALSE(contains(late.err + late.out, "was exceeded"));
   EXPECT_TRUE(exits_with(2, search("main.c --strict-fp --unsafe-math")));
   EXPECT_TRUE(exits_with(2, search("main.c --max-isa avx")));
