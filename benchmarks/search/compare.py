@@ -83,7 +83,7 @@ def main() -> None:
             line = program.held_out_line
             expected = program.build(gcc_with("-O2"), scratch / "plain").output(line)
             verdict = "right" if choice.agrees_with(expected, line) else "WRONG"
-            found = speedups(builds, line, arguments.seconds / 25 * len(builds) / 2)
+            found = speedups(builds, line, min(arguments.seconds / 30, 10) * len(builds))
         gains.append([each.value for each in found])
         counts.append(flag_count(name))
         print(program.name, *found, verdict, f"{seconds:.0f} s", name, *tried, sep="\t", flush=True)

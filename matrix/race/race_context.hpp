@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <random>
 #include <vector>
@@ -28,6 +29,8 @@ struct race_context {
   fs::path folder;
   /// Under a gate: the workloads that it cannot judge yet.
   std::function<strings()> unsettled = [] { return strings(); };
+  /// How many variants a program's trial watches.
+  std::size_t most_in_a_trial = SIZE_MAX;
 
   const variant& variant_named(const std::string& name) const {
     return *std::ranges::find(variants, name, &variant::name);
@@ -38,6 +41,12 @@ struct race_context {
     for (const variant& each : variants) {
       if (store.is_ok(work, each)) all.push_back(&each);
     }
+    return all;
+  }
+
+  std::vector<const variant*> trial_variants(const workload& work) const {
+    std::vector<const variant*> all = ok_variants(work);
+    all.resize(std::min(all.size(), most_in_a_trial));
     return all;
   }
 };

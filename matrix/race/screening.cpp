@@ -35,7 +35,8 @@ class screening {
       }
     }
     for (auto& entry : suites_) entry.second.prepare();
-    result_.trial_seconds = (now_seconds() - start) / static_cast<double>(plan_.entrants.size());
+    const std::size_t tried = std::min(plan_.entrants.size(), context_.most_in_a_trial);
+    result_.trial_seconds = (now_seconds() - start) / static_cast<double>(tried);
   }
 
   screening_result run() {
@@ -149,6 +150,8 @@ class screening {
 screening_result screen_workloads(race_context& context, const std::vector<workload>& workloads,
                                   const screening_plan& plan,
                                   const std::function<bool(const std::string&)>& is_right) {
+  // A screening may be rough. Whatever it finds is raced again, after a trial of every variant.
+  context.most_in_a_trial = 2;
   screening race(context, plan, is_right);
   race.prepare(workloads);
   return race.run();

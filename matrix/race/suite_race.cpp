@@ -26,12 +26,13 @@ strings suite_race::prepare() {
   behaviour_watch watch(shared_folders(context_, first));
   behaviour seen;
   bool can_step = true;
+  std::size_t tried = 0;
   for (const variant& which : context_.variants) {
     std::vector<workload_race*> races = members_;
     std::erase_if(races, [&](const workload_race* each) {
       return !context_.store.is_ok(each->work(), which);
     });
-    if (races.empty()) continue;
+    if (races.empty() || tried++ >= context_.most_in_a_trial) continue;
     try {
       const suite_run run = part_of(which.name, races, 0).run;
       can_step = can_step && !run.result_mark.empty();

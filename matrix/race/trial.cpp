@@ -34,19 +34,20 @@ class trial {
       : context_(context),
         work_(work),
         traits_(work.program.value()),
+        tried_(context.trial_variants(work)),
         watch_(shared_folders(context, work)) {
     if (!traits_.pin.value_or(false)) alone_.cpu.reset();
   }
 
   trial_result run() {
-    for (const variant* which : context_.ok_variants(work_)) watch_alone(*which, glance_seconds);
+    for (const variant* which : still_ok()) watch_alone(*which, glance_seconds);
     if (traits_.can_shorten && !seen_.is_parallel) {
       const std::string objection = obstacle_to_company().empty() ? objection_to_slices() : "";
       if (obstacle_to_company().empty() && objection.empty()) {
         return result(race_method::slices, "short calls cost what a plain one does");
       }
       if (!objection.empty()) reasons_.push_back(objection);
-      for (const variant* which : context_.ok_variants(work_)) {
+      for (const variant* which : still_ok()) {
         if (!plain_.contains(which->name)) watch_alone(*which, std::nullopt);
       }
     }
@@ -58,6 +59,12 @@ class trial {
   }
 
  private:
+  std::vector<const variant*> still_ok() const {
+    std::vector<const variant*> all = tried_;
+    std::erase_if(all, [&](const variant* each) { return !context_.store.is_ok(work_, *each); });
+    return all;
+  }
+
   void watch_alone(const variant& which, std::optional<double> seconds) {
     try {
       const plain_run what = context_.raced.plain_run_of(work_, which, 0, seconds);
@@ -108,7 +115,7 @@ class trial {
     const bool waited = seen_.waits;
     if (obstacle_to_pausing().empty()) how.turn_seconds = std::max(turn_seconds_for(seen_), 10e-3);
     std::set<std::string> tried_code;
-    for (const variant* which : context_.ok_variants(work_)) {
+    for (const variant* which : still_ok()) {
       const results::build_record* built = context_.store.build_of(work_.info.kernel, which->name);
       const bool has_hash = built != nullptr && !built->code_hash.empty();
       if (has_hash && !tried_code.insert(built->code_hash).second) continue;
@@ -128,7 +135,7 @@ class trial {
   /// Sets the length of a turn. Returns why there can be none, or nothing.
   std::string rehearse() {
     std::vector<plain_sample> samples;
-    for (const variant* which : context_.ok_variants(work_)) {
+    for (const variant* which : still_ok()) {
       const bool is_baseline = which->name == context_.rules.baseline;
       samples.insert(is_baseline ? samples.begin() : samples.end(), plain_.at(which->name));
     }
@@ -180,6 +187,7 @@ class trial {
   race_context& context_;
   const workload& work_;
   const program_traits& traits_;
+  std::vector<const variant*> tried_;
   behaviour_watch watch_;
   /// On every CPU, as a plain run is, unless the matrix says otherwise.
   runner_options alone_ = context_.workers;

@@ -80,24 +80,33 @@ class explorer {
     while (tuning* next = next_tuning()) take_round(*next);
   }
 
-  /// Each tuning's speedup is a product of screenings, so close ones must meet face to face.
+  /// Each tuning's speedup is a product of screenings, so close ones must meet face to face. To
+  /// change compilers is a large step, so the first one gets the leader's flags too, and wins a
+  /// tie.
   found_point winner() {
     std::vector<found_point> close = {leader().best};
     for (const tuning& each : tunings_) {
       if (&each != &leader() && each.best.speedup > 0.75 * leader().best.speedup)
         close.push_back(each.best);
     }
+    const tuning& usual = *std::ranges::find_if(tunings_, [&](const tuning& each) {
+      return each.best.space->toolchain.backend_name == close[0].space->toolchain.backend_name;
+    });
+    const flag_point carried = usual.best.space->nearest_to(*close[0].space, close[0].point);
+    if (&usual != &leader() && !usual.tried.contains(carried))
+      close.push_back({usual.best.space, carried});
     if (close.size() == 1 || left_ < 0) return close[0];
     const std::vector<found_point> working = compare(close, close[0].speedup);
     if (working.empty()) return close[0];
-    found_point best = *std::ranges::max_element(working, {}, &found_point::speedup);
+    found_point best = *std::ranges::max_element(working, {}, [&](const found_point& each) {
+      return each.speedup * (each.space == usual.best.space ? 1 + options_.margin : 1);
+    });
     if (best.space != close[0].space) options_.on_step({spent_, best.variant().name, best.speedup});
     return best;
   }
 
-  std::size_t untried_leads(const flag_space* space) const {
-    const auto is_its = [&](const tuning& each) { return each.best.space == space; };
-    return std::ranges::find_if(tunings_, is_its)->changes.leads_left();
+  const tuning& leader() const {
+    return *std::ranges::max_element(tunings_, {}, [](auto& each) { return each.best.speedup; });
   }
 
  private:
@@ -129,10 +138,6 @@ class explorer {
       working.push_back({all[i].space, all[i].point, first_speedup * it.gain->value, it.seconds});
     }
     return working;
-  }
-
-  const tuning& leader() const {
-    return *std::ranges::max_element(tunings_, {}, [](auto& each) { return each.best.speedup; });
   }
 
   void note_leader() {
@@ -271,8 +276,9 @@ exploration explore(const std::vector<flag_space>& spaces, const explore_options
   explorer search(options, round);
   search.open(spaces);
   search.tune();
-  const found_point best = search.winner();
-  return {best, search.untried_leads(best.space)};
+  const tuning& leader = search.leader();
+  return {search.winner(), leader.best.space->own.size() + leader.best.space->leads.size(),
+          leader.changes.leads_left()};
 }
 
 }  // namespace flagrace::tools

@@ -33,7 +33,8 @@ struct found_point {
 
 struct exploration {
   found_point best;
-  /// Of its space's leads, and of the user's own flags.
+  /// Those of the space that led, with the user's own flags.
+  std::size_t leads = 0;
   std::size_t untried_leads = 0;
 };
 

@@ -197,7 +197,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   const run_round round = [&](const auto& variants, round_purpose purpose) {
     return stages.round(variants, purpose);
   };
-  const auto [found, untried_leads] = explore(
+  const auto [found, leads, untried_leads] = explore(
       spaces,
       {begun.budget_seconds, options.rules.margin, static_cast<std::size_t>(parallel_builds),
        begun.seed, [&](const auto& which) { return stages.look_at(which); }, on_step},
@@ -207,8 +207,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   const matrix::variant winner = found.space->variant_at(pruned.point);
   report.end("searched");
   const fs::path last = stages.last_race(finalists_with(winner, spaces[0]));
-  if (const std::size_t leads = found.space->own.size() + found.space->leads.size();
-      2 * untried_leads > leads) {
+  if (2 * untried_leads > leads) {
     notes.push_back(fmt::format(
         "The budget ended with {} of the {} likeliest changes untried, so a larger one may find "
         "much more.",

@@ -47,6 +47,15 @@ flag_point flag_space::changed(flag_point point, const flag_change& change) cons
   return point;
 }
 
+flag_point flag_space::nearest_to(const flag_space& other, const flag_point& point) const {
+  flag_point nearest = plainest();
+  for (std::size_t option = 0; option < point.size(); ++option) {
+    if (point[option] == 0) continue;
+    nearest = changed(nearest, find({other.choice(point, option)}).value_or(flag_change()));
+  }
+  return nearest;
+}
+
 matrix::variant flag_space::variant_at(const flag_point& point) const {
   matrix::variant which = toolchain;
   which.flags.clear();

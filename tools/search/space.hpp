@@ -56,6 +56,8 @@ struct flag_space {
   flag_point start() const;
   /// A switch goes on with any option of its group, and takes them all with it when it goes off.
   flag_point changed(flag_point point, const flag_change& change) const;
+  /// With those choices of another space's point that this space has too.
+  flag_point nearest_to(const flag_space& other, const flag_point& point) const;
 
   const flag_group& group_of(std::size_t option) const { return groups[options[option].group]; }
   bool is_switch(std::size_t option) const {

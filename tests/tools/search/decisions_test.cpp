@@ -109,6 +109,17 @@ TEST(search_decisions, a_compiler_that_starts_behind_is_tuned_too) {
   EXPECT_EQ(search.answer, "clang++ -O2 -mllvm -polly -mllvm -polly-tiling=false");
 }
 
+TEST(search_decisions, another_compiler_is_not_advised_for_what_the_first_can_do_too) {
+  const auto time_of = [](const std::string& name) {
+    const double with_flag = name.starts_with("g++") ? 1.005 : 1;
+    const double without = name.starts_with("g++") ? 16 : 8;
+    return contains(name, "libjemalloc") ? with_flag : without;
+  };
+  const simulated_search search({space_of("g++"), space_of("clang++")}, time_of, 45);
+  EXPECT_TRUE(search.answer.starts_with("g++ -O2 ")) << search.answer;
+  EXPECT_TRUE(has(search.answer, "libjemalloc"));
+}
+
 TEST(search_decisions, where_nothing_matters_the_plainest_flags_remain_and_it_ends_early) {
   const simulated_search search(
       {space_of("g++")}, [](const std::string&) { return 1.0; }, 1e4);
