@@ -50,9 +50,13 @@ void read_macros(const std::string& macros, const strings& flags, compiler_probe
   };
   probe.is_clang = is_on("clang");
   probe.is_x86 = is_on("x86_64");
+  // LLVM takes a forced width as leave to reorder sums.
+  const bool reorders = any_starts_with(flags, "-force-vector-width=") &&
+                        !contains(flags, "-force-vector-width=1") &&
+                        !contains(flags, "-hints-allow-reordering=false");
   // Clang has no macro for the parts of -ffast-math.
   probe.is_fast_math =
-      is_on("FAST_MATH") || is_on("FINITE_MATH_ONLY") ||
+      is_on("FAST_MATH") || is_on("FINITE_MATH_ONLY") || reorders ||
       any_starts_with(flags,
                       "-funsafe-math-optimizations -fassociative-math -freciprocal-math -mrecip "
                       "-fno-signed-zeros -fapprox-func -fno-honor- -fcx-limited-range");

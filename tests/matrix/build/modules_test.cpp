@@ -155,6 +155,14 @@ TEST_F(module_build, flags_are_classed_by_what_the_compiler_says_of_them) {
 }
 #endif
 
+TEST_F(module_build, a_forced_vector_width_gives_up_strict_floating_point_unless_it_keeps_order) {
+  if (!find_program("clang++")) GTEST_SKIP() << "clang++ is not installed";
+  strings flags = {"-mllvm", "-force-vector-width=4"};
+  EXPECT_TRUE(probe_compiler("clang++", flags, spec.folder).is_fast_math);
+  append(flags, {"-mllvm", "-hints-allow-reordering=false"});
+  EXPECT_FALSE(probe_compiler("clang++", flags, spec.folder).is_fast_math);
+}
+
 TEST_F(module_build, layouts_move_functions_without_recompiling_and_keep_their_alignment) {
   options.layouts = 2;
   const std::string flags = "-O2 -falign-functions=128";
