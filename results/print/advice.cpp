@@ -44,6 +44,7 @@ void add_choice(document& to, const choice& made) {
   add("flags", quote_words(made.handed.cxx_flags));
   add("cuda flags", made.variant.cuda_flags);
   add("configure", join(made.variant.configure_args, " "));
+  list.unbroken = list.lines.size();
   if (made.variant.name == made.baseline) {
     add("gain", "none: keep the baseline");
   } else {

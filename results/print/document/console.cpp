@@ -92,8 +92,13 @@ void add(std::string& out, const table& content) {
 void add(std::string& out, const facts& content) {
   std::size_t width = 0;
   for (const auto& line : content.lines) width = std::max(width, width_of(printable(line.first)));
-  for (const auto& line : content.lines) {
-    add_wrapped(out, padded(printable(line.first), width + gap, true), printable(line.second));
+  for (std::size_t at = 0; const auto& [label, text] : content.lines) {
+    const std::string prefix = padded(printable(label), width + gap, true);
+    if (at++ < content.unbroken) {
+      add_line(out, prefix + printable(text));
+    } else {
+      add_wrapped(out, prefix, printable(text));
+    }
   }
 }
 

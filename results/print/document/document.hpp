@@ -23,6 +23,8 @@ struct paragraph {
 /// Labelled lines.
 struct facts {
   std::vector<std::pair<std::string, std::string>> lines;
+  /// So many of the first lines get copied, and the console does not wrap them.
+  std::size_t unbroken = 0;
 };
 
 struct column {

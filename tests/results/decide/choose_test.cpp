@@ -56,6 +56,15 @@ TEST(choose, takes_a_risky_winner_with_a_warning_unless_told_not_to) {
   EXPECT_TRUE(has(refusal([&] { choice_of(run, {.max_isa = "avx2"}); }), "x86-64-v3"));
 }
 
+TEST(choose, prints_long_flags_on_one_line_so_that_they_are_copied_whole) {
+  const std::string flags = "-O3 " + join(strings(12, "-mllvm -polly"), " ");
+  fake_run run;
+  run.race("w", {{plain, 100}, {"vc g++ " + flags, 50}});
+  const strings lines = split(emit_text(choose(run.summarize())), "\n");
+  EXPECT_TRUE(lines.at(0).ends_with("vc g++ " + flags));
+  EXPECT_TRUE(lines.at(1).ends_with(flags));
+}
+
 TEST(choose, shows_what_each_instruction_level_is_worth) {
   const fake_run run = race_of({{plain, 100}, {sse, 80}, {avx, 40}, {native, 40}});
   fake_run known = run;
