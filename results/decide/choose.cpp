@@ -15,6 +15,9 @@
 namespace flagrace::results {
 namespace {
 
+/// A speedup that the place of the code in memory can give by itself.
+constexpr double layout_luck = 1.05;
+
 struct weighted_ranking {
   const ranking* where = nullptr;
   double weight = 1;
@@ -165,6 +168,10 @@ void add_warnings(choice& made, const scope& all) {
                                         : join(unchecked, ", ")));
   warn(judge(made.worst_gain, all.results.context.rules.margin) == verdict::slower,
        fmt::format("It is slower than the baseline on {}.", made.worst_workload));
+  warn(all.results.context.search && all.results.context.rules.layouts <= 1 &&
+           made.variant.name != made.baseline && made.gain.value < layout_luck,
+       "The last race had one layout, and a gain this small can be luck in where the linker put "
+       "the code.");
   warn(made.variant.is_native,
        "It follows the CPU that builds it, and may not run on others; choose --max-isa rules that "
        "out.");

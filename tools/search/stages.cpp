@@ -167,7 +167,8 @@ int search_stages::affordable_layouts(const std::vector<matrix::variant>& finali
   const auto jobs =
       static_cast<double>(options_.build.jobs > 0 ? static_cast<std::size_t>(options_.build.jobs)
                                                   : allowed_cpus().size());
-  for (const int layouts : {20, 10}) {
+  // In one layout, luck passes for a gain of a few percent, so ten may take all the time left.
+  for (const auto& [layouts, share] : {std::pair(20, 0.7), std::pair(10, 1.0)}) {
     double all = 0;
     double longest = 0;
     for (const matrix::variant& each : finalists) {
@@ -178,7 +179,7 @@ int search_stages::affordable_layouts(const std::vector<matrix::variant>& finali
       longest = std::max(longest, build);
     }
     const double seconds = std::max(all / jobs, longest) + least_race_seconds(layouts);
-    if (seconds < 0.7 * (budget_seconds_ - spent_seconds())) return layouts;
+    if (seconds < share * (budget_seconds_ - spent_seconds())) return layouts;
   }
   return 1;
 }

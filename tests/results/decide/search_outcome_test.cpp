@@ -32,6 +32,20 @@ TEST(search_outcome, says_that_nothing_helps_only_where_a_gain_is_ruled_out) {
   EXPECT_TRUE(has(open, "flagrace search --resume --out 'my run' --budget "));
 }
 
+TEST(search_outcome, warns_that_a_small_gain_in_one_layout_can_be_luck) {
+  const auto is_warned = [](double time, int layouts) {
+    fake_run run({.process = 1e-4}, 1);
+    run.race("w", {{"vc g++ -O2", 100}, {"vc g++ -O3", time}}, 12);
+    run.info.search = search_info{.variant = "vc g++ -O3"};
+    run.info.rules.layouts = layouts;
+    return contains(search_text(decide(run.data()), "run", 10), "had one layout");
+  };
+  EXPECT_TRUE(is_warned(98, 1));
+  EXPECT_FALSE(is_warned(98, 10));
+  EXPECT_FALSE(is_warned(90, 1));
+  EXPECT_FALSE(is_warned(100, 1));
+}
+
 TEST(search_outcome, never_ships_on_unsure) {
   std::map<bool, int> endings;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
