@@ -92,6 +92,12 @@ void write_file(const fs::path& path, std::string_view bytes) {
   }
 }
 
+void write_script(const fs::path& path, std::string_view text) {
+  write_file(path, text);
+  fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                  fs::perm_options::add);
+}
+
 std::string file_safe(std::string_view text) {
   constexpr std::size_t longest = 80;
   std::string name;

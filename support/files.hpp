@@ -19,6 +19,9 @@ std::string read_start(const fs::path& path, std::size_t size = 4096);
 /// A device or pipe, such as /dev/stdout, is written in place.
 void write_file(const fs::path& path, std::string_view bytes);
 
+/// The same, for a file that is to be run.
+void write_script(const fs::path& path, std::string_view text);
+
 /// Writes all of `bytes` to an open file, or throws an error that names `path`.
 void write_all(int descriptor, std::string_view bytes, const fs::path& path);
 

@@ -2,7 +2,7 @@ add_subdirectory(worker)
 
 # The rest spends its time waiting for compilers and workers.
 add_compile_options($<$<CONFIG:Release>:-O1>)
-foreach(folder bundle export slurm profile search doctor cli)
+foreach(folder bundle export slurm profile explain search doctor cli)
   add_subdirectory(${folder})
 endforeach()
 add_dependencies(flagrace flagrace-worker)

@@ -47,11 +47,26 @@ const compiler_probe& build_context::probe(const variant& which) const {
   return probe_compiler(compiler_of(which, spec), flags_of(which), spec.folder);
 }
 
+compiler_probe build_context::probe_all_files(const variant& which) const {
+  compiler_probe all = probe(which);
+  for (const results::file_flags& entry : which.file_flags) {
+    if (all.outcome != status::ok) break;
+    strings flags = flags_of(which);
+    append(flags, entry.flags);
+    const compiler_probe& own = probe_compiler(compiler_of(which, spec), flags, spec.folder);
+    if (own.outcome != status::ok) return own;
+    all.include(own);
+  }
+  return all;
+}
+
 module_commands::module_commands(const module_request& request, const build_context& context,
                                  built_module& module)
-    : recipe_(request.recipe) {
+    : recipe_(request.recipe),
+      file_flags_(request.which->file_flags),
+      launcher_(request.which->launcher) {
   const variant& which = *request.which;
-  module.compiler = context.probe(which);
+  module.compiler = context.probe_all_files(which);
   module.log = module.compiler.log;
   module.record = {.module = recipe_.name,
                    .variant = which.name,
@@ -117,11 +132,15 @@ module_commands::module_commands(const module_request& request, const build_cont
     module.log = line.log;
     compile_ = std::move(line.words);
     all.push_back(find_cuda_toolkit().identity);
+    if (!file_flags_.empty()) skip_for("[[file_flags]] are not passed through nvcc");
     if (std::ranges::any_of(which.cuda_flags, may_name_a_file)) {
       all.push_back(context.spec.folder);
     }
   }
   append(all, compile_);
+  if (!launcher_.empty()) all.push_back(launcher_);
+  if (!file_flags_.empty())
+    append(all, {results::file_flags_toml(file_flags_), context.spec.folder});
   if (exported && exported->variant == which.name) all.push_back(exported->folder);
   append(all, {file_name(), recipe_.shares_harness ? shared_harness : ""});
   append(all, recipe_.link_arguments);
@@ -141,6 +160,8 @@ void module_commands::take_lines_from(const exported_build& exported) {
     words.insert(words.begin(), exported.variables.at(tool));
     return words;
   };
+  // The export's compilers add these themselves.
+  file_flags_.clear();
   compile_ = line("CXX", "CXXFLAGS");
   compile_c_ = line("CC", "CFLAGS");
   link_ = line(recipe_.c_linker.empty() ? "CXX" : "CC", "LDFLAGS");
@@ -163,15 +184,19 @@ std::string module_commands::file_name(std::optional<int> layout) const {
 }
 
 strings module_commands::compile(std::size_t source, const fs::path& folder) const {
-  strings command = recipe_.sources.at(source).extension() == ".c" ? compile_c_ : compile_;
+  const fs::path& file = recipe_.sources.at(source);
+  strings command = file.extension() == ".c" ? compile_c_ : compile_;
+  if (!launcher_.empty()) command.insert(command.begin(), launcher_);
   // Our harness comes last. It is not to fail the user's warnings, nor to join their optimisation.
   if (recipe_.has_harness && source + 1 == recipe_.sources.size()) {
     append(command, {"-w", "-fno-lto"});
     if (recipe_.shares_harness)
       append(command, {"-fPIC", "-fvisibility=default", "-fvisibility-inlines-hidden"});
+  } else {
+    append(command, results::flags_for_file(file_flags_, file));
   }
-  append(command, {"-MD", "-MF", folder / fmt::format("{}.d", source), "-c",
-                   recipe_.sources.at(source), "-o", folder / object(source)});
+  append(command, {"-MD", "-MF", folder / fmt::format("{}.d", source), "-c", file, "-o",
+                   folder / object(source)});
   return command;
 }
 

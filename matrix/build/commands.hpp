@@ -28,6 +28,8 @@ class module_commands {
   fs::path object(std::size_t source) const;
 
   module_recipe recipe_;
+  std::vector<results::file_flags> file_flags_;
+  fs::path launcher_;
   strings compile_;
   strings compile_c_;
   strings link_;

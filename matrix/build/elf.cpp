@@ -57,4 +57,13 @@ binary_facts inspect_binary(const fs::path& file, std::string_view own_folder) {
   return facts;
 }
 
+std::set<std::pair<std::string, std::uint64_t>> function_sizes(const std::vector<fs::path>& files) {
+  std::set<std::pair<std::string, std::uint64_t>> sizes;
+  for (const fs::path& file : files) {
+    for (const auto& [name, range] : inspect_binary(file).functions)
+      sizes.emplace(name, range.size);
+  }
+  return sizes;
+}
+
 }  // namespace flagrace::matrix

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 #include "support/files.hpp"
@@ -28,5 +29,9 @@ struct binary_facts {
 
 /// `own_folder` is where it was built. The hashes pass over that path, as in `__FILE__`.
 binary_facts inspect_binary(const fs::path& file, std::string_view own_folder = {});
+
+/// The names and sizes of their functions. One changed function moves all those after it, and so
+/// changes their bytes, but not their sizes.
+std::set<std::pair<std::string, std::uint64_t>> function_sizes(const std::vector<fs::path>& files);
 
 }  // namespace flagrace::matrix

@@ -46,6 +46,12 @@ struct build_options {
   std::function<void(const module_request&, const build_context&, const built_module&)> on_module;
 };
 
+/// The cache that the options name.
+inline build_cache open_cache(const build_options& options) {
+  return build_cache(options.cache.empty() ? default_cache_folder() : options.cache,
+                     options.cache_limit_bytes);
+}
+
 /// What every kind of build needs. It outlives the subject that it is given to.
 struct build_context {
   const matrix_spec& spec;
@@ -57,6 +63,8 @@ struct build_context {
   /// The common flags, the variant's own, and its definitions, in the order of the compile line.
   strings flags_of(const variant& which) const;
   const compiler_probe& probe(const variant& which) const;
+  /// The same, widened to cover what its files' own flags allow.
+  compiler_probe probe_all_files(const variant& which) const;
   /// What a subject races: the prebuilt modules if the matrix has any, or else those of `compile`.
   std::vector<built_module> obtain(const std::vector<module_request>& requests,
                                    const std::function<std::vector<built_module>()>& compile) const;

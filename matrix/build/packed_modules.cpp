@@ -15,6 +15,8 @@ fs::path folder_of(const fs::path& bundle, const module_request& request,
                    const build_context& context) {
   strings all = {request.recipe.name, request.which->name, std::to_string(context.options.layouts)};
   append(all, context.flags_of(*request.which));
+  if (!request.which->file_flags.empty())
+    all.push_back(results::file_flags_toml(request.which->file_flags));
   return bundle / "modules" / hash_of(quote_words(all)).substr(0, 20);
 }
 

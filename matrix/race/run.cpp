@@ -57,6 +57,7 @@ std::string flags_fingerprint(const results::run_info& info) {
   for (const results::variant_info& each : info.variants) {
     append(all, {each.name, quote_words(each.defines), quote_words(each.configure_args)});
     for (const auto& [name, value] : each.env) append(all, {name, value});
+    if (!each.file_flags.empty()) all.push_back(results::file_flags_toml(each.file_flags));
   }
   return hash_of(quote_words(all));
 }
@@ -78,8 +79,7 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
       report_(report),
       variants_(expand_variants(spec_)),
       info_(describe_run(spec_, variants_, options)),
-      cache_(options.build.cache.empty() ? default_cache_folder() : options.build.cache,
-             options.build.cache_limit_bytes),
+      cache_(open_cache(options.build)),
       context_{spec_, options.build, cache_, report},
       folder_(options.out) {
   if (!folder_.empty()) require_usable_folder(folder_, options.resume);
@@ -317,16 +317,17 @@ const results::check_record* run::fault_of(const std::string& name) const {
   return fault;
 }
 
-screening_result run::screen(const screening_plan& plan) {
+void run::leave_unchecked(const std::string& name, const std::string& reason) {
+  const variant& which = *std::ranges::find(variants_, name, &variant::name);
   for (const workload& work : workloads_) {
-    for (const variant& which : variants_) {
-      if (!contains(plan.entrants, which.name) || store_->check_of(work, which) != nullptr)
-        continue;
-      store_->add_check({.workload = work.info.name,
-                         .variant = which.name,
-                         .reason = "a screening checks only those that do well"});
-    }
+    if (store_->check_of(work, which) == nullptr)
+      store_->add_check({.workload = work.info.name, .variant = name, .reason = reason});
   }
+}
+
+screening_result run::screen(const screening_plan& plan) {
+  for (const std::string& name : plan.entrants)
+    leave_unchecked(name, "a screening checks only those that do well");
   const timing_cpu cpu;
   race_context context = context_for(cpu);
   context.rules.baseline = plan.entrants.at(0);

@@ -59,6 +59,8 @@ class run {
   void race(std::optional<double> seconds = {});
   /// Comes after `build`, in place of the other two.
   screening_result screen(const screening_plan& plan);
+  /// Lets a variant be timed without a check, for a figure that goes into no verdict.
+  void leave_unchecked(const std::string& name, const std::string& reason);
   /// Checks one variant on every workload. Returns whether it is `ok` on some, and `wrong` on none.
   bool passes_check(const std::string& name);
   /// A record that says why a variant is not `ok`, if there is one. A `wrong` one comes first.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "matrix/spec/file_flags_table.hpp"
 #include "matrix/spec/workloads.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
@@ -200,10 +201,11 @@ void read_keys(const node& root, matrix_spec& spec) {
   const overrides& asked = spec.asked;
   root.allow_only({"backends", "compilers", "flags", "cuda_flags", "common_flags", "baseline",
                    "exclude", "pgo", "revisions", "search", "workload", "backend", "source",
-                   "cmake", "command"});
+                   "cmake", "command", "file_flags"});
   read_subject(root, spec);
   read_backends(root, spec);
   if (root.find("source") != nullptr) spec.source = read_source_table(spec);
+  if (const node* entries = root.find("file_flags")) read_file_flags(*entries, spec);
   if (spec.is_lane_kernel() && spec.backends.empty()) {
     spec.backends = {"scalar", "sse", "vc", "xsimd", "cuda"};
   }

@@ -114,6 +114,9 @@ struct matrix_spec {
   std::vector<variant> only_variants;
 
   strings common_flags;
+  std::vector<results::file_flags> file_flags;
+  /// Where the matrix has each of them.
+  strings file_flags_places;
   std::string cuda_arch;
   std::string baseline;
   /// Where the baseline was named. Empty if it may have been overridden out of the matrix.
@@ -132,6 +135,10 @@ struct matrix_spec {
   std::optional<source_table> source;
 
   node code_with_settings() const;
+  /// With just these variants, each name once, and `first` as the baseline.
+  matrix_spec narrowed_to(const variant& first, const std::vector<variant>& others) const;
+  /// With just this workload.
+  matrix_spec narrowed_to(const std::string& workload) const;
   bool is_lane_kernel() const { return source && source->kind == source_kind::lane_kernel; }
   std::string default_compiler() const {
     return asked.prebuilt ? asked.prebuilt->default_compiler : system_compiler();

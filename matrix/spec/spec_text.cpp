@@ -54,7 +54,8 @@ std::string matrix_text(const matrix_spec& spec) {
     if (!backend.env.empty()) entry.set("env", table_of(backend.env));
   }
   if (!spec.project_backends.empty()) root.set("backend", entries);
-  return to_toml(root);
+  return to_toml(root) +
+         (spec.file_flags.empty() ? "" : "\n\n" + results::file_flags_toml(spec.file_flags));
 }
 
 std::string starter_text(const matrix_spec& spec) {

@@ -20,6 +20,10 @@ struct variant {
   strings defines;
   strings configure_args;
   text_map env;
+  std::vector<results::file_flags> file_flags;
+  /// If given, it is called in place of the compiler for each source file, with the compiler's line
+  /// as its arguments.
+  fs::path launcher;
 
   bool is_gpu() const { return backend != nullptr && backend->is_gpu; }
   bool is_peer() const { return backend != nullptr && !backend->peer_of.empty(); }

@@ -42,6 +42,7 @@ std::vector<variant> variants_of(const std::string& backend_name, const matrix_s
   }
   std::vector<variant> variants = {first};
   if (first.is_peer()) return variants;
+  variants[0].file_flags = spec.file_flags;
 
   multiply(variants, &variant::compiler, or_else(spec.compilers, {spec.default_compiler()}));
   multiply(variants, &variant::flags, or_else(spec.flags, default_flags));
@@ -77,7 +78,8 @@ results::variant_info variant::info() const {
           .defines = defines,
           .configure_args = configure_args,
           .env = env,
-          .gpu = is_gpu()};
+          .gpu = is_gpu(),
+          .file_flags = file_flags};
 }
 
 std::string variant_name(const variant& which) {
@@ -86,6 +88,24 @@ std::string variant_name(const variant& which) {
                    which.pgo ? "pgo" : "",   which.revision.empty() ? "" : '@' + which.revision};
   std::erase(parts, "");
   return join(parts, " ");
+}
+
+matrix_spec matrix_spec::narrowed_to(const variant& first,
+                                     const std::vector<variant>& others) const {
+  matrix_spec narrow = *this;
+  narrow.only_variants = {first};
+  for (const variant& each : others) {
+    if (!contains(names_of(narrow.only_variants), each.name)) narrow.only_variants.push_back(each);
+  }
+  narrow.baseline = first.name;
+  return narrow;
+}
+
+matrix_spec matrix_spec::narrowed_to(const std::string& workload) const {
+  matrix_spec narrow = *this;
+  std::erase_if(narrow.workloads, [&](const workload_spec& each) { return each.name != workload; });
+  narrow.asked.workloads = {workload};
+  return narrow;
 }
 
 std::vector<variant> expand_variants(const matrix_spec& spec) {

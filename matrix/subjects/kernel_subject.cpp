@@ -188,6 +188,7 @@ class kernel_subject : public subject {
     const prepared_workload& prepared = find(work);
     module_launch result{module.file(options.layout), &prepared.input, options,
                          prepared.spec->values.flag("cold_cache")};
+    result.environment = which.env;
     if (const std::string preload = which.is_peer() ? which.backend->find().preload : "";
         !preload.empty()) {
       result.environment["LD_PRELOAD"] = trim(preload + " " + environment_value("LD_PRELOAD"));

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "results/data/explanation_schema.hpp"
 #include "results/data/measurements.hpp"
 #include "results/data/names.hpp"
 #include "support/error.hpp"

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "results/data/explanation_schema.hpp"
 #include "results/data/names.hpp"
 
 namespace flagrace::results {
@@ -77,6 +78,8 @@ std::string encode_line(const merge_mark& mark) { return line_of(merge_mark::typ
 std::string encode_run_info(const run_info& info) {
   return text_of(with_fields(json{{"format_version", format_version}}, info), 2) + '\n';
 }
+
+std::string encode_explanation(const explanation& found) { return text_of(to_json(found)); }
 
 std::string renumber_line(std::string_view line, std::int64_t offset) {
   json object = json::parse(line);

@@ -16,6 +16,9 @@ std::string encode_line(const merge_mark& mark);
 /// The text of run.json.
 std::string encode_run_info(const run_info& info);
 
+/// As run.json holds it.
+std::string encode_explanation(const explanation& found);
+
 /// A stored line with `offset` added to its `block` and `worker`, and all else as it was.
 std::string renumber_line(std::string_view line, std::int64_t offset);
 

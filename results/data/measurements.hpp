@@ -91,6 +91,14 @@ struct series {
 };
 
 /// Where one variant spends its time on one workload.
+/// A hot loop that the compiler did not vectorise.
+struct scalar_loop {
+  std::string place;
+  double share = 0;
+  /// Why, and what to try.
+  std::string text;
+};
+
 struct profile {
   std::string workload;
   std::string variant;
@@ -98,6 +106,7 @@ struct profile {
   std::string event;
   /// A line `outer;inner COUNT` for each stack.
   std::string folded;
+  std::vector<scalar_loop> loops;
 };
 
 struct block_info {

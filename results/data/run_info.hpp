@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "support/text.hpp"
+#include "results/data/explanation.hpp"
 
 namespace flagrace::results {
 
@@ -89,6 +89,7 @@ struct variant_info {
   /// The hash that `revision` stood for.
   std::string commit;
   std::optional<results::handover> handover;
+  std::vector<results::file_flags> file_flags;
 
   bool is_gpu() const { return gpu.value_or(backend == "cuda"); }
   /// What its name has in common with its twins at other revisions.
@@ -212,6 +213,7 @@ struct run_info {
   /// Hashes of what must not change before `--resume`, by what to call it: `flags`, `input`.
   text_map fingerprints;
   std::optional<search_info> search;
+  std::optional<results::explanation> explanation;
 };
 
 }  // namespace flagrace::results

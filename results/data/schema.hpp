@@ -184,6 +184,11 @@ void describe(auto& field, is<handover> auto& it) {
   field("run", it.run_line);
 }
 
+void describe(auto& field, is<file_flags> auto& it) {
+  field.required("match", it.match);
+  field("flags", it.flags);
+}
+
 void describe(auto& field, is<variant_info> auto& it) {
   field.required("name", it.name);
   field("backend", it.backend);
@@ -204,6 +209,7 @@ void describe(auto& field, is<variant_info> auto& it) {
   field("project_flags", it.project_flags);
   field("commit", it.commit);
   field("handover", it.handover);
+  field("file_flags", it.file_flags);
 }
 
 void describe(auto& field, is<layer_info> auto& it) {
@@ -286,6 +292,7 @@ void describe(auto& field, is<run_info> auto& it) {
   field("workloads", it.workloads);
   field("fingerprints", it.fingerprints);
   field("search", it.search);
+  field("explanation", it.explanation);
 }
 
 }  // namespace flagrace::results

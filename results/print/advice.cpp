@@ -42,6 +42,8 @@ void add_choice(document& to, const choice& made) {
   };
   add("ship", made.variant.name);
   add("flags", quote_words(made.handed.cxx_flags));
+  for (const file_flags& entry : made.variant.file_flags)
+    add("file flags", entry.match + ": " + quote_words(entry.flags));
   add("cuda flags", made.variant.cuda_flags);
   add("configure", join(made.variant.configure_args, " "));
   list.unbroken = list.lines.size();
@@ -138,6 +140,10 @@ std::string emit_reminders(const recommendation& advice, bool is_preset) {
     add("not included", applies, text);
   };
   const bool has_profile = !handed.profile.empty() && (is_preset || !handed.is_profile_by_path);
+  for (const file_flags& entry : made.variant.file_flags) {
+    lacks(true, fmt::format("{} for {}; --export DIR carries that", quote_words(entry.flags),
+                            entry.match));
+  }
   if (is_preset) {
     lacks(!other_configure_args(made).empty(),
           "the arguments " + quote_words(other_configure_args(made)));
@@ -174,6 +180,11 @@ std::string emit_readme(const choice& made, const summary& results, const std::s
            R"(cmake -C "$FLAGS/flagrace.cmake" -S . -B build)" +
                (others.empty() ? "" : ' ' + quote_words(others)),
            R"(meson setup build --native-file "$FLAGS/meson.ini")"}) +
+      (made.variant.file_flags.empty()
+           ? ""
+           : "\nSome files have flags of their own. `flagrace.cmake` sets those itself. In the "
+             "other builds the\nscripts in `compilers/` add them, so the build must call `$CC` and "
+             "`$CXX`.\n") +
       "\n## The evidence\n\n" + as_markdown(evidence);
   if (!made.variant.pgo) return text;
   const handover& handed = made.handed;

@@ -59,4 +59,7 @@ std::string emit_reminders(const recommendation& advice, bool is_preset);
 /// `proof` is a sentence about the build that was made through the export.
 std::string emit_readme(const choice& made, const summary& results, const std::string& proof);
 
+/// What `explain --json` writes.
+std::string print_explanation_json(const explanation& told);
+
 }  // namespace flagrace::results

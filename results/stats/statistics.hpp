@@ -8,17 +8,12 @@
 
 #include "results/data/measurements.hpp"
 
+#include "results/data/ratio.hpp"
+
 namespace flagrace::results {
 
 /// The chance that any of one table's intervals misses its true value.
 inline constexpr double error_rate = 0.05;
-
-/// Reference time over variant time. It has no bounds if there are too few samples.
-struct ratio {
-  double value = 1;
-  std::optional<double> low;
-  std::optional<double> high;
-};
 
 /// From a logarithm and the half-width of its interval, and back.
 ratio ratio_of(double log_value, std::optional<double> half_width);

@@ -16,7 +16,7 @@ class progress {
   progress& operator=(const progress&) = delete;
   ~progress() { clear(); }
 
-  /// Starts a stage, such as `building`, of `total` units, such as ` modules`.
+  /// Starts a stage, such as `building`, of `total` units, such as ` modules`. Zero: unknown.
   void begin(std::string stage, double total, std::string unit);
   void update(double done, std::string_view detail = {});
   /// Ends the stage, and says `outcome` with the time that it took.

@@ -159,9 +159,13 @@ matrix::run_options race_arguments::run_options(const strings& command_line) con
 
 void race_arguments::publish(const results::decided_summary& decided,
                              const fs::path& folder) const {
-  const std::string console = results::printer_named("console").print(decided);
-  print_results(console);
-  write_file(folder / "console.txt", console);
+  print_results(results::printer_named("console").print(decided));
+  write_reports(decided, folder);
+}
+
+void race_arguments::write_reports(const results::decided_summary& decided,
+                                   const fs::path& folder) const {
+  write_file(folder / "console.txt", results::printer_named("console").print(decided));
   text_map texts;
   for (const auto& [name, file] : files) {
     write_file(folder / ("report." + name),

@@ -80,8 +80,9 @@ struct race_arguments {
   void recall(command& resumed, const strings& command_line,
               const std::function<void()>& between = {});
   flagrace::matrix::run_options run_options(const strings& command_line) const;
-  /// Prints the console table, and writes the run folder's tables and the files that were asked
-  /// for.
+  /// Writes the run folder's tables and the files that were asked for.
+  void write_reports(const results::decided_summary& decided, const fs::path& folder) const;
+  /// The same, after printing the console table.
   void publish(const results::decided_summary& decided, const fs::path& folder) const;
 };
 

@@ -37,6 +37,7 @@ std::unique_ptr<command> make_collate();
 std::unique_ptr<command> make_compare();
 std::unique_ptr<command> make_choose();
 std::unique_ptr<command> make_profile();
+std::unique_ptr<command> make_explain();
 std::unique_ptr<command> make_search();
 std::unique_ptr<command> make_list();
 std::unique_ptr<command> make_completion();

@@ -15,6 +15,8 @@ const std::vector<command_entry>& commands() {
       {"choose", "Recommend one variant to ship, as text, flags or a CMake preset", make_choose},
       {"profile", "Race a matrix, then show where its baseline and its winner spend their time",
        make_profile},
+      {"explain", "Find the flag and the function that make a variant wrong, faster or slower",
+       make_explain},
       {"search", "Look for the flags that pay, beyond the matrix's own", make_search},
       {"list", "List the presets, the backends, the kernels' keys, or a matrix's variants",
        make_list},

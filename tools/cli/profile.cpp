@@ -22,7 +22,7 @@ class profile_command : public command {
     if (!options.resume && !options.budget_seconds) options.budget_seconds = 5;
     recording_.workers.timeout_seconds = options.timeout_seconds;
     const matrix::matrix_spec spec = race_.matrix.load();
-    tools::require_perf();
+    tools::require_perf(tools::needs_gated_perf(spec));
 
     progress report(race_.build.level());
     matrix::run current(spec, options, report);
@@ -30,7 +30,9 @@ class profile_command : public command {
     current.check();
     current.race();
     const results::summary raced = results::summarize(results::load_run(current.folder()));
-    const std::string text = tools::profile_run(current, raced, options.build, recording_, report);
+    const std::string text = tools::profile_run(current, tools::usual_profiles(current, raced),
+                                                options.build, recording_, report)
+                                 .text;
     report.say("stored in " + current.folder().string());
     race_.publish(results::decide(results::load_run(current.folder())), current.folder());
     print_results('\n' + text);

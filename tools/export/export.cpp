@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "results/print/handover/compiler_script.hpp"
 #include "results/print/handover/files.hpp"
 #include "support/error.hpp"
 #include "support/system/process.hpp"
@@ -17,7 +18,7 @@ void make_room(const fs::path& folder) {
     throw input_error(fmt::format("--export: {} holds other files", folder.string()),
                       "name a new folder");
   }
-  for (const char* part : {"flags", "include/flagrace", "profile", "train.sh"})
+  for (const char* part : {"compilers", "flags", "include/flagrace", "profile", "train.sh"})
     fs::remove_all(folder / part);
 }
 
@@ -47,6 +48,11 @@ void write_export(const results::choice& made, const fs::path& folder) {
              results::print_meson_file(made, has_old_meson() ? fs::canonical(folder) : fs::path()));
   for (const auto& [name, text] : results::response_files(made))
     write_file(folder / "flags" / name, text);
+  for (const auto& [name, script] : results::compiler_scripts(made)) {
+    write_script(folder.string() + script,
+                 results::print_compiler_script({results::tools_of(made).at(name)},
+                                                made.variant.file_flags));
+  }
   if (handed.needs_lane_headers) {
     copy_folder(installation_root() / "include/flagrace", folder / "include/flagrace");
     fs::remove(folder / "include/flagrace/CMakeLists.txt");

@@ -38,7 +38,8 @@ matrix::variant variant_of(const results::choice& made) {
           .pgo = it.pgo,
           .defines = it.defines,
           .configure_args = it.configure_args,
-          .env = it.env};
+          .env = it.env,
+          .file_flags = it.file_flags};
 }
 
 text_map variables_of(const fs::path& env_sh) {
@@ -67,15 +68,9 @@ bool is_raced_code(const modules& built, const results::measurements& run) {
   });
 }
 
-/// Sizes, since one changed function moves all those after it, and so changes their bytes.
-std::set<std::pair<std::string, std::uint64_t>> function_sizes(const modules& built) {
+auto function_sizes(const modules& built) {
   std::set<std::pair<std::string, std::uint64_t>> sizes;
-  for (const built_module& module : built) {
-    for (const fs::path& file : module.files) {
-      for (const auto& [name, range] : matrix::inspect_binary(file).functions)
-        sizes.emplace(name, range.size);
-    }
-  }
+  for (const built_module& module : built) sizes.merge(matrix::function_sizes(module.files));
   return sizes;
 }
 

@@ -16,6 +16,12 @@ struct source_frame {
   int line = 0;
 };
 
+/// A function's mangled name, or failing that its plain one.
+std::string linkage_name(Dwarf_Die& function);
+
+/// The whole path that an attribute such as DW_AT_decl_file stands for.
+std::string source_file_of(Dwarf_Die& entry, unsigned attribute);
+
 /// The DWARF of a binary, if it has any.
 class debug_info {
  public:

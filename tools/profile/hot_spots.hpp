@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "results/data/explanation.hpp"
 #include "tools/profile/perf.hpp"
 #include "tools/profile/remarks.hpp"
 
@@ -16,17 +17,11 @@ struct sample_tally {
   /// Those at arithmetic instructions, by `arithmetic_bits`.
   std::map<int, int> by_bits;
 
+  void add(int bits);
   /// The share of packed ones among the arithmetic ones, if there are enough to tell.
   std::optional<double> packed_share() const;
   /// `scalar` or `256-bit`: what most of the arithmetic samples were at. Empty if too few.
   std::string width() const;
-};
-
-struct unvectorised_loop {
-  std::string place;
-  std::string function;
-  int samples = 0;
-  std::string reason;
 };
 
 /// One variant's profile on one workload.
@@ -38,14 +33,16 @@ struct hot_spots {
   /// Stacks that end before they reach the code that started the timed region.
   int cut_stacks = 0;
   std::map<std::string, sample_tally> functions;
+  /// The source file of each function that has debug information.
+  text_map files;
   /// The hottest first.
-  std::vector<unvectorised_loop> loops;
+  std::vector<results::loop_listing> loops;
   /// A line `outer;inner;innermost COUNT` for each stack.
   std::string folded;
   std::map<std::string, double> counters;
 };
 
-hot_spots find_hot_spots(const recorded_stacks& recorded, const loop_remarks& remarks);
+hot_spots find_hot_spots(const recorded_stacks& recorded, const compiler_remarks& remarks);
 
 /// The profiles of each workload side by side.
 std::string print_hot_spots(const std::vector<hot_spots>& profiles, const strings& notes);

@@ -16,9 +16,19 @@
 namespace flagrace::tools {
 namespace {
 
+constexpr int samples_per_second = 997;
+
 /// User space only, which the default perf_event_paranoid allows. Nothing is copied to ~/.debug.
 strings record_command(const fs::path& data) {
-  return {"perf", "record", "--no-buildid-cache", "-e", "cycles:u", "-F", "997", "-o", data};
+  return {"perf",
+          "record",
+          "--no-buildid-cache",
+          "-e",
+          "cycles:u",
+          "-F",
+          std::to_string(samples_per_second),
+          "-o",
+          data};
 }
 
 /// Puts `perf` before a program, so that it records only while the program says so.
@@ -31,16 +41,21 @@ strings gated(const strings& perf, const scratch_folder& fifos) {
   return launcher;
 }
 
-/// A program of fixed length may be too short for perf, and is then run in several processes.
-void repeat_to_fill(matrix::plain_run& what, const matrix::runner_options& workers,
-                    double seconds) {
+/// A program of fixed length is run several times if it is too short. Returns how long perf will
+/// have to record.
+double repeat_to_fill(matrix::plain_run& what, const matrix::runner_options& workers,
+                      double seconds) {
+  const double start = now_seconds();
   const double timed = 1e-9 * matrix::run_alone(what, workers).at(0).cpu_ns.value_or(0);
-  const int runs = static_cast<int>(std::clamp(seconds / timed, 1.0, 200.0));
+  // One that mostly waits must not take all day.
+  const double affordable = std::max(5 * seconds, 10.0) / (now_seconds() - start);
+  const int runs = static_cast<int>(std::max(std::min(seconds / timed + 0.5, affordable), 1.0));
   what.call.arguments.insert(
       what.call.arguments.begin(),
       {"/bin/sh", "-ec", R"(n=$0; while [ $((n -= 1)) -ge 0 ]; do "$@"; done)",
        std::to_string(runs)});
   what.extra_timeout_seconds += runs * workers.timeout_seconds;
+  return runs * timed;
 }
 
 /// Runs a variant for about `seconds` under a perf command that lacks only its program.
@@ -48,17 +63,23 @@ void run_under(const strings& perf, matrix::subject& raced, const matrix::worklo
                const matrix::variant& which, matrix::runner_options workers, double seconds) {
   const scratch_folder fifos;
   strings launcher = !work.program || work.program->has_harness ? gated(perf, fifos) : perf;
-  launcher.emplace_back("--");
   if (work.program) {
     if (!work.program->pin.value_or(false)) workers.cpu.reset();
     matrix::plain_run what = raced.plain_run_of(work, which, 0, seconds);
-    if (!work.program->is_benchmark || (work.program->has_harness && !work.program->can_shorten))
-      repeat_to_fill(what, workers, seconds);
+    if (!work.program->is_benchmark || (work.program->has_harness && !work.program->can_shorten)) {
+      // A long one is not cut short, but sampled less often.
+      const double excess = repeat_to_fill(what, workers, seconds) / seconds;
+      const auto rate = std::ranges::find(launcher, "-F");
+      if (rate != launcher.end() && excess > 1.5)
+        rate[1] = std::to_string(static_cast<int>(samples_per_second / excess) + 1);
+    }
+    launcher.emplace_back("--");
     what.extra_timeout_seconds += 3 * seconds;
     workers.launcher = launcher;
     matrix::run_alone(what, workers);
     return;
   }
+  launcher.emplace_back("--");
   workers.launcher = launcher;
   const auto started = raced.start(work, which, workers);
   // Slices grow far longer than the race's, so that switching perf on and off does not show.
@@ -99,14 +120,20 @@ stack_frame parse_frame(std::string_view line) {
 
 }  // namespace
 
-void require_perf() {
+void require_perf(bool is_gated) {
   const std::string install = "install linux-perf (on Ubuntu: linux-tools-generic)";
   if (!find_program("perf")) throw error("profiling needs perf, which is not installed", install);
   const scratch_folder scratch;
   program trial{.arguments = record_command(scratch / "perf.data"), .timeout_seconds = 60};
   append(trial.arguments, {"--no-buildid", "--", "true"});
   const program_result result = run_program(trial);
-  if (result.is_success()) return;
+  if (result.is_success()) {
+    trial.arguments = gated(record_command(scratch / "perf.data"), scratch);
+    append(trial.arguments, {"--no-buildid", "--", "true"});
+    if (!is_gated || run_program(trial).is_success()) return;
+    throw error("this perf cannot be switched on for the timed loop alone: it lacks --control=fifo",
+                "install perf 5.10 or later");
+  }
   const std::string paranoid = system_value("/proc/sys/kernel/perf_event_paranoid");
   if (contains(result.err, "perf_event_paranoid") || contains(lower(result.err), "permi")) {
     throw error(fmt::format("perf may not record here (perf_event_paranoid is {})", paranoid),

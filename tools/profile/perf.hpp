@@ -11,8 +11,9 @@
 
 namespace flagrace::tools {
 
-/// Throws `error`, with the remedy, unless perf is installed and may record.
-void require_perf();
+/// Throws `error`, with the remedy, unless perf is installed and may record. `is_gated` is for a
+/// subject that switches it on for the timed region alone, as older versions do not allow.
+void require_perf(bool is_gated = true);
 
 struct recording_options {
   /// `dwarf` or `fp`.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "results/print/document/document.hpp"
+#include "results/print/document/explanation.hpp"
 #include "results/print/document/numbers.hpp"
 #include "tools/profile/hot_spots.hpp"
 
@@ -87,18 +87,23 @@ results::table functions(profiles all) {
   return made;
 }
 
-results::table loops(profiles all) {
-  results::table made{
-      "Hot loops that the compiler did not vectorise",
-      {{"", "", true}, {"loop", "", true}, {"share"}, {"the compiler's note", "", true}}};
+void add_loops(results::document& to, profiles all) {
+  constexpr std::size_t most = 5;
+  results::facts list;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    for (const unvectorised_loop& loop :
-         std::span(all[i].loops).first(std::min<std::size_t>(all[i].loops.size(), 5))) {
-      made.rows.push_back({label_of(i), loop.place, share_text(share_of(loop.samples, all[i])),
-                           loop.reason.substr(0, 80)});
+    std::size_t shown = 0;
+    for (const results::loop_listing& loop : all[i].loops) {
+      if (loop.remark.empty() || ++shown > most) continue;
+      list.lines.emplace_back(
+          fmt::format("{} {} {}", label_of(i), loop.place, share_text(loop.share)),
+          results::advice_text(loop));
     }
   }
-  return made;
+  if (list.lines.empty()) return;
+  to.emplace_back(
+      results::paragraph{"Hot loops that the compiler did not vectorise (`flagrace explain` races "
+                         "the flags to try):"});
+  to.emplace_back(std::move(list));
 }
 
 }  // namespace
@@ -109,10 +114,11 @@ std::string print_hot_spots(const std::vector<hot_spots>& all, const strings& no
     last = std::find_if(first, all.end(),
                         [&](const hot_spots& each) { return each.workload != first->workload; });
     text.emplace_back(results::heading{"profile of " + first->workload});
-    for (const auto make : {overview, functions, loops}) {
+    for (const auto make : {overview, functions}) {
       if (results::table made = make({first, last}); !made.rows.empty())
         results::add_table(text, std::move(made));
     }
+    add_loops(text, {first, last});
   }
   for (const std::string& note : notes) text.emplace_back(results::paragraph{note});
   return results::as_console(text);

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "matrix/build/elf.hpp"
+#include "matrix/build/gcc_settings.hpp"
 #include "matrix/subjects/subjects.hpp"
+#include "results/print/document/explanation.hpp"
 #include "results/print/html/flame_graph.hpp"
 #include "support/error.hpp"
 #include "support/system/timing_cpu.hpp"
@@ -15,12 +18,25 @@
 namespace flagrace::tools {
 namespace {
 
+constexpr int fewest_samples = 40;
+
+nlohmann::json scalar_loops_of(const hot_spots& found) {
+  nlohmann::json all = nlohmann::json::array();
+  for (const results::loop_listing& loop : found.loops) {
+    if (loop.remark.empty()) continue;
+    all.push_back(
+        {{"place", loop.place}, {"share", loop.share}, {"text", results::advice_text(loop)}});
+  }
+  return all;
+}
+
 strings chosen_variants(const results::summary& tables, const results::ranking& ranking,
                         bool takes_all) {
   strings names;
   // Where the baseline wins, the runner-up is what there is to compare it with.
   const results::row* rival = nullptr;
   for (const results::row* row : tables.rows_of(ranking)) {
+    if (takes_all && row->outcome == results::status::wrong) names.push_back(row->variant);
     if (row->outcome != results::status::ok || !row->speedup) continue;
     if (takes_all || row->variant == ranking.baseline) {
       names.push_back(row->variant);
@@ -93,13 +109,14 @@ class profiler {
       note_differences(which, *module);
       record(*work, which, *module);
     } catch (const matrix::variant_fault& fault) {
-      note(fmt::format("\"{}\" could not be profiled on {}: {}", variant_name, workload_name,
-                       fault.what()));
+      note(failures_.emplace_back(fmt::format("\"{}\" could not be profiled on {}: {}",
+                                              variant_name, workload_name, fault.what())));
       context_.report.detail(fault.log);
     }
   }
 
   const std::vector<hot_spots>& profiles() const { return profiles_; }
+  const strings& failures() const { return failures_; }
 
   std::string finish() {
     if (profiles_.empty()) throw error("nothing could be profiled\n" + join(notes_, "\n"));
@@ -124,7 +141,10 @@ class profiler {
   void note_differences(const matrix::variant& which, const matrix::built_module& module) {
     const matrix::built_module* raced =
         module_of(finished_.modules(), module.record.module, which.name);
-    const bool is_changed = raced != nullptr && raced->record.code_hash != module.record.code_hash;
+    // Built in another folder, the same code may hold other paths, and so other addresses.
+    const bool is_changed =
+        raced != nullptr && raced->record.code_hash != module.record.code_hash &&
+        matrix::function_sizes(raced->files) != matrix::function_sizes(module.files);
     if (is_changed && is_same_link_ && recording_.call_graph != "fp") {
       note(fmt::format(
           "Built again with debug information, \"{}\" is not identical to what was raced.",
@@ -139,8 +159,18 @@ class profiler {
     const std::string stem = file_safe(work.info.name + ' ' + which.name);
     const fs::path data = folder_ / (stem + ".perf.data");
     record_profile(*subject_, work, which, recording_, data);
-    hot_spots found = find_hot_spots(read_stacks(data), read_remarks(module, remarks_file(which)));
-    if (found.total.samples == 0) throw matrix::variant_fault("it ended before perf took a sample");
+    const bool has_strict_cost_model =
+        !module.compiler.is_clang && !which.is_peer() &&
+        matrix::gcc_settings(which.compiler, context_.flags_of(which), "optimizers",
+                             spec_.folder)["-fvect-cost-model="] == "very-cheap";
+    hot_spots found = find_hot_spots(
+        read_stacks(data), {read_remarks(module, remarks_file(which)), has_strict_cost_model});
+    if (found.total.samples < fewest_samples) {
+      throw matrix::variant_fault(fmt::format(
+          "perf took {} samples of its own code, which are too few for shares; it spends its time "
+          "in the kernel or asleep, or --duration is too short",
+          found.total.samples));
+    }
     found.workload = work.info.name;
     found.variant = which.name;
     if (contains(found.event, "cycles")) {
@@ -160,7 +190,8 @@ class profiler {
     index_.push_back({{"workload", work.info.name},
                       {"variant", which.name},
                       {"folded", stem + ".folded"},
-                      {"event", found.event}});
+                      {"event", found.event},
+                      {"loops", scalar_loops_of(found)}});
     profiles_.push_back(std::move(found));
   }
 
@@ -178,25 +209,32 @@ class profiler {
   std::vector<hot_spots> profiles_;
   nlohmann::json index_ = nlohmann::json::array();
   strings notes_;
+  strings failures_;
 };
 
 }  // namespace
 
-std::string profile_run(const matrix::run& finished, const results::summary& tables,
-                        const matrix::build_options& building, recording_options recording,
-                        progress& report) {
-  std::set<std::string> names;
-  std::vector<std::pair<std::string, std::string>> wanted;
+std::vector<profile_request> usual_profiles(const matrix::run& finished,
+                                            const results::summary& tables) {
+  std::vector<profile_request> wanted;
   for (const results::ranking& ranking : tables.rankings) {
     for (const std::string& name :
          chosen_variants(tables, ranking, !finished.spec().asked.variants.empty())) {
-      names.insert(name);
-      wanted.emplace_back(ranking.workload, name);
+      wanted.push_back({ranking.workload, name});
     }
   }
-  if (wanted.empty())
-    throw error("nothing could be profiled: no variant is ok", "flagrace check shows why");
+  if (wanted.empty()) {
+    throw error("nothing could be profiled: no variant is ok",
+                "flagrace check shows why, and --variant profiles a wrong one");
+  }
+  return wanted;
+}
 
+stored_profiles profile_run(const matrix::run& finished, const std::vector<profile_request>& wanted,
+                            const matrix::build_options& building, recording_options recording,
+                            progress& report) {
+  std::set<std::string> names;
+  for (const profile_request& each : wanted) names.insert(each.variant);
   // Remarks are written only by a compiler that runs, so nothing may come from an earlier profile.
   fs::remove_all(finished.folder() / "profiles");
   profiler session(finished, building, std::move(recording), report);
@@ -207,8 +245,13 @@ std::string profile_run(const matrix::run& finished, const results::summary& tab
     session.record(workload_name, variant_name);
     report.update(++done, variant_name);
   }
-  report.end(fmt::format("recorded {} profiles", wanted.size()));
-  return session.finish();
+  report.end(fmt::format("recorded {} profiles", session.profiles().size()));
+  return {session.profiles(), session.failures(), session.finish()};
+}
+
+bool needs_gated_perf(const matrix::matrix_spec& spec) {
+  return spec.kind.is_built_in() ||
+         (spec.source && spec.source->kind != matrix::source_kind::program);
 }
 
 std::vector<hot_spots> profile_variant(const matrix::run& built, const std::string& variant_name,

@@ -6,14 +6,34 @@
 
 namespace flagrace::tools {
 
-/// Profiles a finished run's baseline and winner on each workload, or with `--variant` all that it
-/// selected. Writes `profiles/` in the run folder, and returns the text to show.
+struct profile_request {
+  std::string workload;
+  std::string variant;
+};
+
+/// A finished run's baseline and winner on each workload or, with `--variant`, all that it selected
+/// and that ran. Throws `error` if there are none.
+std::vector<profile_request> usual_profiles(const matrix::run& finished,
+                                            const results::summary& tables);
+
+struct stored_profiles {
+  std::vector<hot_spots> profiles;
+  /// Why others are missing.
+  strings failures;
+  /// All of it, to show.
+  std::string text;
+};
+
+/// Writes `profiles/` in the run folder. Throws `error` if nothing could be profiled.
 ///
 /// The variants are built again with debug information, in that folder, so that `perf report` finds
 /// their binaries for as long as the folder stays where it is.
-std::string profile_run(const matrix::run& finished, const results::summary& tables,
-                        const matrix::build_options& building, recording_options recording,
-                        progress& report);
+stored_profiles profile_run(const matrix::run& finished, const std::vector<profile_request>& wanted,
+                            const matrix::build_options& building, recording_options recording,
+                            progress& report);
+
+/// For `require_perf`.
+bool needs_gated_perf(const matrix::matrix_spec& spec);
 
 /// Profiles one variant of a run that is built, on those of `workloads` that allow it. Leaves no
 /// file behind.

@@ -12,6 +12,12 @@ namespace flagrace::tools {
 /// By a loop's file name and first line: why it was not vectorised, or nothing if it was.
 using loop_remarks = std::map<std::pair<std::string, int>, std::string>;
 
+struct compiler_remarks {
+  loop_remarks loops;
+  /// Whether GCC vectorised by its cost model `very-cheap`.
+  bool has_strict_cost_model = false;
+};
+
 /// The flags that make a compiler write its remarks. They leave the code as it is.
 strings remark_flags(const matrix::compiler_probe& compiler, const fs::path& gcc_file);
 

@@ -1,56 +1,31 @@
 #include "tools/profile/symbols.hpp"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "matrix/build/elf.hpp"
-#include "support/system/process.hpp"
 #include "tools/profile/instructions.hpp"
 
 namespace flagrace::tools {
-namespace {
 
 std::string name_of_symbol(const std::string& symbol) {
   const std::unique_ptr<char, decltype(&std::free)> name(
       symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
                                : nullptr,
       &std::free);
-  return name ? short_function_name(name.get()) : symbol.substr(0, symbol.find('@'));
+  // GCC calls its copies of a C function `f.part.0` and the like.
+  return name ? short_function_name(name.get()) : symbol.substr(0, symbol.find_first_of("@.", 1));
 }
 
-bool is_library_code(const source_frame& frame) {
+bool is_library_file(const std::string& file) {
   for (const char* part : {"/usr/include/", "/usr/lib/", "/include/flagrace/", "/include/xsimd/",
                            "/include/Vc/", "/include/c++/"}) {
-    if (contains(frame.file, part)) return true;
+    if (contains(file, part)) return true;
   }
   return false;
 }
-
-/// `code_site::bits` by offset.
-std::map<std::uint64_t, int> disassemble(const std::string& binary,
-                                         const matrix::symbol_range& range) {
-  std::map<std::uint64_t, int> bits;
-  int before = 0;
-  if (!find_program("objdump")) return bits;
-  const program_result listing = run_program(
-      {{"objdump", "-d", "--no-show-raw-insn", fmt::format("--start-address={}", range.start),
-        fmt::format("--stop-address={}", range.start + range.size), binary},
-       {},
-       {{"DEBUGINFOD_URLS", ""}, {"LC_ALL", "C"}}});
-  for (const std::string& line : split(listing.out, "\n")) {
-    const std::size_t colon = line.find(":\t");
-    if (colon == std::string::npos) continue;
-    const int own = arithmetic_bits(std::string_view(line).substr(colon + 2));
-    bits[std::strtoull(line.c_str(), nullptr, 16) - range.start] = before != 0 ? before : own;
-    before = own;
-  }
-  return bits;
-}
-
-}  // namespace
 
 std::string short_function_name(std::string_view demangled) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";
@@ -100,26 +75,36 @@ void symbolizer::resolve(const std::string& binary, binary_sites& sites,
   const auto symbols =
       (is_read ? matrix::inspect_binary(binary) : matrix::binary_facts()).functions;
   const debug_info sources(binary);
-  std::map<std::string, std::map<std::uint64_t, int>> bits;
-  for (auto& [where, site] : sites) {
-    const auto& [symbol, offset] = where;
+  const auto frames_at = [&](const std::string& symbol, std::uint64_t offset) {
     const auto range = symbols.find(symbol);
-    if (range != symbols.end()) site.frames = sources.frames_at(range->second.start + offset);
-    source_frame holder = site.frames.empty() ? source_frame() : site.frames.back();
-    if (!site.frames.empty()) site.frames.pop_back();
-    std::erase_if(site.frames, is_library_code);
-    for (source_frame& frame : site.frames) frame.function = name_of_symbol(frame.function);
+    std::vector<source_frame> frames;
+    if (range != symbols.end()) frames = sources.frames_at(range->second.start + offset);
+    source_frame holder = frames.empty() ? source_frame() : frames.back();
+    if (!frames.empty()) frames.pop_back();
+    std::erase_if(frames, [](const source_frame& frame) { return is_library_file(frame.file); });
+    for (source_frame& frame : frames) frame.function = name_of_symbol(frame.function);
     // The symbol's name is the fuller one.
     holder.function = symbol == "[unknown]" && binary != symbol
                           ? '[' + fs::path(binary).filename().string() + ']'
                           : name_of_symbol(symbol);
-    site.frames.push_back(std::move(holder));
-
+    frames.push_back(std::move(holder));
+    return frames;
+  };
+  for (auto& [where, site] : sites) {
+    const auto& [symbol, offset] = where;
+    site.frames = frames_at(symbol, offset);
     const auto samples = samples_by_symbol.find(symbol);
-    if (range == symbols.end() || samples == samples_by_symbol.end() || samples->second < 3)
+    if (!symbols.contains(symbol) || samples == samples_by_symbol.end() || samples->second < 3)
       continue;
-    if (!bits.contains(symbol)) bits[symbol] = disassemble(binary, range->second);
-    site.bits = bits[symbol][offset];
+    const auto [entry, is_new] = code_.try_emplace({binary, symbol});
+    if (is_new) entry->second = disassemble(binary, symbols.at(symbol));
+    const std::vector<instruction>& code = entry->second;
+    const auto here = std::ranges::lower_bound(code, offset, {}, &instruction::offset);
+    if (here == code.end()) continue;
+    if (here != code.begin()) site.bits = arithmetic_bits(std::prev(here)->text);
+    if (site.bits == 0) site.bits = arithmetic_bits(here->text);
+    site.loop = machine_loop_at(code, offset);
+    if (!site.loop.empty()) site.loop_frames = frames_at(symbol, site.loop.back().offset);
   }
 }
 

@@ -1,2 +1,2 @@
-flagrace_folder(PUBLIC flagrace_tools_profile flagrace_results_decide
+flagrace_folder(PUBLIC flagrace_tools_explain flagrace_results_decide
                 PRIVATE nlohmann_json::nlohmann_json)

@@ -157,9 +157,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   spec.baseline_place.clear();
   if (!options.out.empty()) matrix::require_usable_folder(options.out, options.resume);
   progress silent;
-  matrix::build_cache cache(
-      options.build.cache.empty() ? matrix::default_cache_folder() : options.build.cache,
-      options.build.cache_limit_bytes);
+  matrix::build_cache cache = matrix::open_cache(options.build);
   matrix::build_context context{spec, options.build, cache, silent};
   context.options.timeout_seconds = options.timeout_seconds;
   // It reads the inputs, so a bad one is refused at once.

@@ -11,7 +11,7 @@ profile_signs signs_in(const std::vector<hot_spots>& profiles) {
   constexpr std::size_t few_functions = 3;
   profile_signs signs;
   for (const hot_spots& it : profiles) {
-    const auto add = [&](const std::string& sign, int samples) {
+    const auto add = [&](const std::string& sign, double samples) {
       signs[printable(sign)] += samples / (it.total.samples * static_cast<double>(profiles.size()));
     };
     std::vector<int> counts;
@@ -27,7 +27,9 @@ profile_signs signs_in(const std::vector<hot_spots>& profiles) {
     for (const auto& [bits, samples] : it.total.by_bits) {
       if (bits > 0) add(bits == scalar_bits ? "scalar arithmetic" : "packed arithmetic", samples);
     }
-    for (const unvectorised_loop& loop : it.loops) add("remark " + loop.reason, loop.samples);
+    for (const results::loop_listing& loop : it.loops) {
+      if (!loop.remark.empty()) add("remark " + loop.remark, loop.share * it.total.samples);
+    }
   }
   return signs;
 }

@@ -46,15 +46,6 @@ fs::path search_stages::folder_of(int number) const {
   return folder_ / fmt::format("{:02}", number);
 }
 
-matrix::matrix_spec search_stages::spec_for(std::vector<matrix::variant> variants) const {
-  std::erase_if(variants, [&](const matrix::variant& each) { return each.name == baseline_.name; });
-  variants.insert(variants.begin(), baseline_);
-  matrix::matrix_spec spec = spec_;
-  spec.only_variants = std::move(variants);
-  spec.baseline = baseline_.name;
-  return spec;
-}
-
 void search_stages::announce(double least_seconds, const std::string& cause) {
   if (has_announced_ || least_seconds <= tolerated_overrun * budget_seconds_) return;
   has_announced_ = true;
@@ -90,7 +81,7 @@ stored_round search_stages::carry_out(const std::vector<matrix::variant>& varian
   }
   fs::remove_all(options.out);
   stage_.reset();
-  stage_ = std::make_unique<matrix::run>(spec_for(variants), options, silent_);
+  stage_ = std::make_unique<matrix::run>(spec_.narrowed_to(baseline_, variants), options, silent_);
   return screen_round(*stage_, variants, setting_);
 }
 
@@ -198,7 +189,7 @@ fs::path search_stages::last_race(const std::vector<matrix::variant>& finalists)
   }
   stage_.reset();
   report_.say("the last race, on fresh samples");
-  matrix::run stage(spec_for(finalists), options, report_);
+  matrix::run stage(spec_.narrowed_to(baseline_, finalists), options, report_);
   stage.build();
   stage.check();
   // The trial comes before the race's own clock starts.

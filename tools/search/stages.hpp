@@ -37,7 +37,6 @@ class search_stages {
 
  private:
   fs::path folder_of(int number) const;
-  matrix::matrix_spec spec_for(std::vector<matrix::variant> variants) const;
   stored_round carry_out(const std::vector<matrix::variant>& variants, round_purpose purpose);
   void remember(const stored_round& round);
   /// What the last race takes at the least, with so many blocks.

@@ -46,12 +46,13 @@ fs::path reachable_source(const project_build& build) {
 
 /// Writes the files that the injected script reads, and gives the arguments that every build has.
 program configure_with(const project_build& build, const std::string& cxx_options,
-                       const std::string& c_options) {
+                       const std::string& c_options, const std::string& file_flags) {
   const fs::path script = build.slot / "flagrace-inject.cmake";
   write_file(script, injected_script());
   write_file(build.slot / "flagrace-settings.cmake",
-             fmt::format("set(FLAGRACE_CXX_FLAGS {})\nset(FLAGRACE_C_FLAGS {})\n", cxx_options,
-                         c_options));
+             fmt::format("set(FLAGRACE_CXX_FLAGS {})\nset(FLAGRACE_C_FLAGS {})\n"
+                         "set(FLAGRACE_LAUNCHER [====[{}]====])\n{}",
+                         cxx_options, c_options, build.which.launcher.string(), file_flags));
   return {{"cmake", "-S", reachable_source(build), "-B", build.build_folder(), "-GNinja",
            "--no-warn-unused-cli", "-DCMAKE_PROJECT_INCLUDE_BEFORE=" + script.string(),
            // Without the build folder in them, programs with the same code can be told to be so.
@@ -126,7 +127,8 @@ program prepare_configure(const project_build& build, const strings& user_argume
                           const strings& profile_flags) {
   const toolchain& tools = build.tools;
   program configure = configure_with(build, as_cmake_options(tools.cxx_flags, profile_flags),
-                                     as_cmake_options(tools.c_flags, profile_flags));
+                                     as_cmake_options(tools.c_flags, profile_flags),
+                                     results::cmake_file_flags(build.which.file_flags, ""));
   configure.environment = build.which.env;
   configure.arguments.emplace_back("-DCMAKE_BUILD_TYPE=Release");
   for (const auto& [name, flags] : results::build_type_flags(true))
@@ -147,7 +149,7 @@ program prepare_configure(const project_build& build, const strings& user_argume
 }
 
 program prepare_exported_configure(const project_build& build, const fs::path& exported) {
-  program configure = configure_with(build, "", "");
+  program configure = configure_with(build, "", "", "");
   append(configure.arguments, {"-C", exported / "flagrace.cmake"});
   return configure;
 }

@@ -127,8 +127,12 @@ class command_subject : public project_subject {
   void compile(const project_build& build, const strings& profile_flags) override {
     if (build_line_.empty()) return;
     program step = shell_line(build, build_line_, build.source, pipe_faults::ignored);
-    log_compiler_calls(build, profile_flags, step);
-    if (const auto& exported = context_.options.exported) {
+    const auto& exported = context_.options.exported;
+    project_build logged = build;
+    // An export must add these itself.
+    if (exported) logged.which.file_flags.clear();
+    log_compiler_calls(logged, profile_flags, step);
+    if (exported) {
       for (const char* name : {"CC", "CXX", "AR", "RANLIB", "CFLAGS", "CXXFLAGS", "CONFIGURE_ARGS"})
         step.environment.erase(name);
       step.arguments.back().insert(0, quote_words({".", exported->folder / "env.sh"}) + '\n');

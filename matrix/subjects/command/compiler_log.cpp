@@ -6,6 +6,7 @@
 
 #include "matrix/subjects/common/source_tree.hpp"
 #include "matrix/subjects/project/flag_audit.hpp"
+#include "results/print/handover/compiler_script.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
@@ -17,18 +18,12 @@ constexpr const char* script_text = R"sh(#!/bin/sh
 PATH={path}
 set -- {compiler} "$@" {profile_flags}
 printf '%s\0' "$PWD" "$@" > "$(mktemp {calls}/XXXXXXXX)"
-exec "$@"
+exec {launcher} "$@"
 )sh";
 
 /// The names that a Makefile may have written into it, and by which the variant's compiler would
 /// be passed over unseen.
 const strings common_compilers = {"c++", "g++", "clang++", "cc", "gcc", "clang"};
-
-bool is_configure_test(const std::string& word) {
-  return contains(word, "conftest") || contains(word, "/CMakeTmp") ||
-         contains(word, "/CMakeScratch") || contains(word, "/CompilerId") ||
-         contains(word, "meson-private");
-}
 
 }  // namespace
 
@@ -40,13 +35,20 @@ void log_compiler_calls(const project_build& build, const strings& profile_flags
   text_map& variables = step.environment;
   const std::string path = variables.try_emplace("PATH", environment_value("PATH")).first->second;
 
+  const std::string launcher = build.which.launcher;
+  const std::vector<results::file_flags>& file_flags = build.which.file_flags;
+  const bool goes_by_file = !launcher.empty() || !file_flags.empty();
   const auto stand_in_for = [&](const fs::path& compiler) {
     const fs::path script = scripts / compiler.filename();
-    write_file(script, fmt::format(script_text, fmt::arg("path", quote_words({path})),
-                                   fmt::arg("compiler", quote_words({compiler})),
-                                   fmt::arg("profile_flags", quote_words(profile_flags)),
-                                   fmt::arg("calls", quote_words({calls}))));
-    fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+    const fs::path logger = goes_by_file ? build.slot / "loggers" / compiler.filename() : script;
+    write_script(logger,
+                 fmt::format(script_text, fmt::arg("path", quote_words({path})),
+                             fmt::arg("compiler", quote_words({compiler})),
+                             fmt::arg("profile_flags", quote_words(profile_flags)),
+                             fmt::arg("calls", quote_words({calls})),
+                             fmt::arg("launcher", launcher.empty() ? "" : shell_word(launcher))));
+    if (goes_by_file)
+      write_script(script, results::print_compiler_script({logger}, file_flags, !launcher.empty()));
     return compiler.filename().string();
   };
   for (const std::string& name : common_compilers) {
@@ -64,6 +66,11 @@ std::vector<strings> logged_compiler_calls(const project_build& build) {
   for (const std::string& file : files_in(build.slot / "calls")) {
     strings words = split(read_file(file), {"\0", 1});
     if (words.size() < 2 || std::any_of(words.begin(), words.end(), is_configure_test)) continue;
+    // [[file_flags]] may name the folder in which the compiler ran.
+    const strings sources = build.which.file_flags.empty() ? strings() : compiled_files(words);
+    for (std::string& word : words) {
+      if (contains(sources, word)) word = (fs::path(words[0]) / word).lexically_normal();
+    }
     words.erase(words.begin());
     if (contains(words, "-o") || !compiled_files(words).empty()) calls.push_back(std::move(words));
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "results/decide/handover.hpp"
+#include "results/print/handover/compiler_script.hpp"
+#include "support/hash.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
@@ -55,10 +57,24 @@ toolchain::toolchain(const variant& which, const build_context& context)
   cc = sibling_of(cxx, family, c_name);
   ar = sibling_of(cxx, family, is_clang ? "llvm-ar" : "gcc-ar");
   ranlib = sibling_of(cxx, family, is_clang ? "llvm-ranlib" : "gcc-ranlib");
+
+  if (which.file_flags.empty() && which.launcher.empty()) return;
+  for (const auto& [name, compiler] : {std::pair{"CC", cc}, {"CXX", cxx}}) {
+    if (compiler.empty()) continue;
+    strings call = {which.launcher, compiler};
+    std::erase(call, "");
+    const std::string text =
+        results::print_compiler_script(call, which.file_flags, !which.launcher.empty());
+    const fs::path folder = which.launcher.empty()
+                                ? context.cache.entry("script", hash_of(text).substr(0, 20))
+                                : which.launcher.parent_path() / name;
+    write_script(scripts[name] = folder / compiler.filename(), text);
+  }
 }
 
 text_map toolchain::variables() const {
-  text_map all = {{"CXX", cxx}, {"CC", cc}, {"AR", ar}, {"RANLIB", ranlib}};
+  text_map all = scripts;
+  all.insert({{"CXX", cxx}, {"CC", cc}, {"AR", ar}, {"RANLIB", ranlib}});
   std::erase_if(all, [](const auto& each) { return each.second.empty(); });
   all.insert({{"CXXFLAGS", quote_words(cxx_flags)}, {"CFLAGS", quote_words(c_flags)}});
   return all;

@@ -22,6 +22,10 @@ struct toolchain {
   /// Without those that only C++ knows.
   strings c_flags;
 
+  /// Where files have flags of their own or there is a launcher: scripts that stand for `CC` and
+  /// `CXX`.
+  text_map scripts;
+
   /// These tools and flags, for a shell line.
   text_map variables() const;
   /// These tools and flags, each flag as one for linking too.

@@ -92,7 +92,11 @@ void program_subject::open_programs(const std::vector<std::pair<variant, variant
   variants_.clear();
   workloads_.clear();
   origins_.clear();
-  expected_.clear();
+  // A variant that is built again still prints what it did.
+  std::erase_if(expected_, [&](const auto& entry) {
+    return std::ranges::none_of(
+        built, [&](const auto& each) { return each.first.name == entry.second.variant; });
+  });
   checked_.clear();
   const auto add = [&](const std::string& name, origin from) {
     if (origins_.contains(name)) return;

@@ -23,20 +23,6 @@ const strings other_guards = split(
     "-fno-delete-null-pointer-checks",
     " ");
 
-/// What a flag sets: equal for -O2 and -O3, -fx and -fno-x, -DX=1 and -UX. Empty if flags of its
-/// kind add up and cannot override each other.
-std::string setting_of(const std::string& flag) {
-  if (flag.starts_with("-O")) return "O";
-  std::string name = flag.substr(0, flag.find('='));
-  if (name.starts_with("-D") || name.starts_with("-U")) {
-    return name.size() > 2 ? 'D' + name.substr(2) : "";
-  }
-  if (name.starts_with("-fno-") || name.starts_with("-mno-")) name.erase(2, 3);
-  const bool adds_up = name == "-fsanitize" || name == "-mllvm" || name.ends_with("-prefix-map");
-  const bool is_setting = name.starts_with("-f") || name.starts_with("-m") || name == "-std";
-  return is_setting && !adds_up ? name : "";
-}
-
 std::string last_of(const strings& flags, const std::string& setting) {
   const auto found = std::find_if(flags.rbegin(), flags.rend(), [&](const std::string& flag) {
     return setting_of(flag) == setting;
@@ -99,6 +85,24 @@ std::string find_other_instructions(const strings& line, const strings& wanted,
 }
 
 }  // namespace
+
+std::string setting_of(const std::string& flag) {
+  if (flag.starts_with("-O")) return "O";
+  std::string name = flag.substr(0, flag.find('='));
+  if (name.starts_with("-D") || name.starts_with("-U")) {
+    return name.size() > 2 ? 'D' + name.substr(2) : "";
+  }
+  if (name.starts_with("-fno-") || name.starts_with("-mno-")) name.erase(2, 3);
+  const bool adds_up = name == "-fsanitize" || name == "-mllvm" || name.ends_with("-prefix-map");
+  const bool is_setting = name.starts_with("-f") || name.starts_with("-m") || name == "-std";
+  return is_setting && !adds_up ? name : "";
+}
+
+bool is_configure_test(const std::string& word) {
+  return contains(word, "conftest") || contains(word, "/CMakeTmp") ||
+         contains(word, "/CMakeScratch") || contains(word, "/CompilerId") ||
+         contains(word, "meson-private");
+}
 
 strings compiled_files(const strings& line) {
   static const strings extensions = split(".c .cc .cpp .cxx .c++ .cppm", " ");

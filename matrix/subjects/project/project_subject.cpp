@@ -6,6 +6,7 @@
 
 #include "matrix/build/elf.hpp"
 #include "matrix/build/failures.hpp"
+#include "matrix/spec/file_flags_table.hpp"
 #include "matrix/subjects/common/pgo.hpp"
 #include "matrix/subjects/common/revisions.hpp"
 #include "matrix/subjects/common/source_tree.hpp"
@@ -90,7 +91,9 @@ void judge_limits(const project_build& build, const build_facts& facts, built_mo
     module.compiler.include(probe_compiler(compiler, flags, build.source));
     for (const std::string& flag : flags) {
       const bool is_known =
-          contains(build.tools.cxx_flags, flag) || contains(module.project_flags, flag);
+          contains(build.tools.cxx_flags, flag) || contains(module.project_flags, flag) ||
+          std::ranges::any_of(build.which.file_flags,
+                              [&](const auto& entry) { return contains(entry.flags, flag); });
       if (!is_known && (flag == "-Ofast" || !flag.starts_with("-O")))
         module.project_flags.push_back(flag);
     }
@@ -148,6 +151,8 @@ std::vector<built_module> project_subject::build(const std::vector<variant>& var
     }
   }
   if (builds_.empty()) fs::remove(mark);
+  if (!builds_.empty() && !context_.options.exported)
+    require_covered_files(context_.spec, {compiled_.begin(), compiled_.end()});
   std::vector<std::pair<variant, variant_launches>> built;
   built.reserve(builds_.size());
   for (const project_build& each : builds_) built.emplace_back(each.which, launches_of(each));
@@ -163,7 +168,7 @@ std::vector<built_module> project_subject::build_all(const std::vector<variant>&
   for (const variant& which : variants) {
     context_.report.update(static_cast<double>(modules.size()), which.name);
     built_module& module = modules.emplace_back();
-    module.compiler = context_.probe(which);
+    module.compiler = context_.probe_all_files(which);
     module.record = {.module = context_.spec.kind.table, .variant = which.name};
     try {
       build_one(which, module);
@@ -322,7 +327,9 @@ std::string project_subject::cache_key(const project_build& build) const {
                  which.pgo ? to_toml(table_) : "",
                  quote_words(build.tools.cxx_flags),
                  quote_words(which.configure_args),
-                 quote_words(build_settings())};
+                 quote_words(build_settings()),
+                 results::file_flags_toml(which.file_flags),
+                 which.launcher};
   for (const auto& [name, value] : which.env) append(all, {name, value});
   for (const auto& [name, value] : recorded_variables()) {
     if (name.ends_with("PATH") || name.ends_with("PREFIX")) append(all, {name, value});
@@ -367,10 +374,12 @@ void project_subject::audit(const project_build& build, const std::vector<string
   const toolchain& tools = build.tools;
   for (const strings& line : commands) {
     for (const std::string& file : compiled_files(line)) {
+      compiled_.insert(file);
       const std::string name = project_name_of(file, build);
       if (matches_any(exempt, name)) continue;
       const bool is_c = file.ends_with(".c");
-      const strings& wanted = is_c ? tools.c_flags : tools.cxx_flags;
+      strings wanted = is_c ? tools.c_flags : tools.cxx_flags;
+      append(wanted, results::flags_for_file(build.which.file_flags, file));
       const auto used = find_program(line[0]);
       const auto is_it = [&](const fs::path& tool) {
         return used && !tool.empty() && fs::equivalent(*used, tool);

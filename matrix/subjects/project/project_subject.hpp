@@ -104,6 +104,8 @@ class project_subject : public program_subject {
   /// Those that succeeded, the baseline first.
   std::vector<project_build> builds_;
   std::set<std::string> unasked_flags_;
+  /// The files that some variant's build compiles.
+  std::set<std::string> compiled_;
 };
 
 }  // namespace flagrace::matrix

@@ -117,6 +117,21 @@ std::string cmake_flags(const choice& made, const std::string& counts, std::stri
 
 }  // namespace
 
+std::string cmake_file_flags(const std::vector<file_flags>& entries, std::string_view indent) {
+  std::string calls;
+  for (const file_flags& entry : entries) {
+    std::string pattern = "/";
+    for (const char letter : entry.match) {
+      if (contains("^$.+()[]|\\", {&letter, 1})) pattern += '\\';
+      pattern += letter == '*' ? ".*" : letter == '?' ? "." : std::string(1, letter);
+    }
+    strings arguments = {cmake_string(pattern + '$')};
+    for (const std::string& flag : entry.flags) arguments.push_back(cmake_string(flag));
+    calls += fmt::format("{}flagrace_add_file_flags({})\n", indent, join(arguments, " "));
+  }
+  return calls;
+}
+
 text_map build_type_flags(bool has_ndebug) {
   text_map cache;
   for (const char* language : {"C", "CXX"}) {
@@ -167,9 +182,10 @@ std::string print_cmake_file(const choice& made) {
                         cmake_flags(made, "", "    "),
                         cmake_flags(made, R"(\"$ENV{FLAGRACE_TRAIN}\")", "    "))
           : cmake_flags(made, "", "  ");
-  return fmt::format(
-      cmake_file, fmt::arg("variables", variables), fmt::arg("functions", cmake_functions),
-      fmt::arg("family", made.handed.is_clang ? "Clang|LLVM" : "GNU"), fmt::arg("flags", flags));
+  return fmt::format(cmake_file, fmt::arg("variables", variables),
+                     fmt::arg("functions", cmake_functions),
+                     fmt::arg("family", made.handed.is_clang ? "Clang|LLVM" : "GNU"),
+                     fmt::arg("flags", flags + cmake_file_flags(made.variant.file_flags, "  ")));
 }
 
 std::string print_configure_preset(const std::string& name, const choice& made,

@@ -8,7 +8,8 @@ namespace flagrace::results {
 
 /// Defines `flagrace_put_flags_last(NAME)`, to be called once the project has its targets. It puts
 /// FLAGRACE_CXX_FLAGS and FLAGRACE_C_FLAGS after all that they set: only a source file's own
-/// options come later. NAME is for the target that holds them.
+/// options come later. NAME is for the target that holds them. `flagrace_add_file_flags(PATTERN
+/// FLAG...)` adds to those own options, for each file whose whole path matches.
 inline constexpr const char* cmake_functions = R"cmake(
 function(flagrace_targets_in folder result)
   get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
@@ -45,7 +46,32 @@ function(flagrace_put_flags_last name)
     endif()
   endforeach()
 endfunction()
+
+function(flagrace_add_file_flags pattern)
+  flagrace_targets_in("${CMAKE_SOURCE_DIR}" targets)
+  set(done "")
+  foreach(target IN LISTS targets)
+    get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+    get_property(build_folder TARGET ${target} PROPERTY BINARY_DIR)
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    foreach(source IN LISTS sources)
+      get_filename_component(file "${source}" ABSOLUTE BASE_DIR "${folder}")
+      if(NOT EXISTS "${file}")
+        get_filename_component(file "${source}" ABSOLUTE BASE_DIR "${build_folder}")
+      endif()
+      list(FIND done "${folder}:${file}" at)
+      if(file MATCHES "${pattern}" AND at EQUAL -1)
+        list(APPEND done "${folder}:${file}")
+        set_property(SOURCE "${file}" TARGET_DIRECTORY ${target} APPEND
+                     PROPERTY COMPILE_OPTIONS ${ARGN})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
 )cmake";
+
+/// A call of `flagrace_add_file_flags` for each entry.
+std::string cmake_file_flags(const std::vector<file_flags>& entries, std::string_view indent);
 
 /// The flags of the optimised build types, by cache variable, without any `-O`.
 text_map build_type_flags(bool has_ndebug);

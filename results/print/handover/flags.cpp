@@ -76,6 +76,15 @@ text_map tools_of(const choice& made) {
   return tools;
 }
 
+text_map compiler_scripts(const choice& made) {
+  text_map scripts;
+  for (const auto& [name, tool] : tools_of(made)) {
+    if (!made.variant.file_flags.empty() && name.starts_with('C'))
+      scripts[name] = "/compilers/" + file_safe(fs::path(tool).filename().string());
+  }
+  return scripts;
+}
+
 text_map environment_of(const choice& made) {
   text_map variables = made.variant.env;
   std::erase_if(variables, [](const auto& entry) {

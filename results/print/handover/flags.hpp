@@ -42,6 +42,9 @@ text_map response_files(const choice& made);
 
 /// `CC`, `CXX`, `AR` and `RANLIB`, as far as they are known.
 text_map tools_of(const choice& made);
+/// Of those, the compilers that a script stands for, to give files their own flags. The scripts'
+/// paths are within the export, and start with a slash.
+text_map compiler_scripts(const choice& made);
 /// The backend's environment, without any name or value that a shell or Make could not hold.
 text_map environment_of(const choice& made);
 

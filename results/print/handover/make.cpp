@@ -31,8 +31,12 @@ std::string make_flags(const choice& made, const std::string& counts) {
 
 std::string print_makefile(const choice& made) {
   std::string text = makefile_start;
-  for (const auto& [name, tool] : tools_of(made))
-    text += fmt::format("{} = {}\n", name, make_text(shell_word(tool)));
+  const text_map scripts = compiler_scripts(made);
+  for (const auto& [name, tool] : tools_of(made)) {
+    text += fmt::format("{} = {}\n", name,
+                        scripts.contains(name) ? "$(flagrace_here)" + scripts.at(name)
+                                               : make_text(shell_word(tool)));
+  }
   for (const auto& [name, value] : environment_of(made))
     text += fmt::format("export {} = {}\n", name, make_text(value));
   if (!made.variant.cuda_flags.empty())

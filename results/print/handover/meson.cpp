@@ -28,8 +28,12 @@ std::string print_meson_file(const choice& made, const std::string& fixed_folder
     text += "# Write the whole path of your build folder, for the profile.\nbuild = 'build'\n";
   text += "\n[binaries]\n";
   const text_map names = {{"CC", "c"}, {"CXX", "cpp"}, {"AR", "ar"}, {"RANLIB", "ranlib"}};
-  for (const auto& [name, tool] : tools_of(made))
-    text += fmt::format("{} = '{}'\n", names.at(name), tool);
+  const text_map scripts = compiler_scripts(made);
+  for (const auto& [name, tool] : tools_of(made)) {
+    text += scripts.contains(name)
+                ? fmt::format("{} = here + '{}'\n", names.at(name), scripts.at(name))
+                : fmt::format("{} = '{}'\n", names.at(name), tool);
+  }
   text += "\n[built-in options]\n";
   // A project that Meson built for the race keeps the build type that it had there.
   if (!contains(made.handed.build_line, "meson")) text += "buildtype = 'plain'\n";

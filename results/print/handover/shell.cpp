@@ -67,13 +67,17 @@ std::string shell_flags(const choice& made, const std::string& counts, std::stri
 }  // namespace
 
 std::string print_env_sh(const choice& made) {
-  const std::string flags =
+  std::string flags =
       made.variant.pgo
           ? fmt::format("if [ -z \"${{FLAGRACE_TRAIN:-}}\" ]; then\n{}else\n{}fi\n",
                         shell_flags(made, "", "  "), shell_flags(made, "${FLAGRACE_TRAIN}", "  "))
           : shell_flags(made, "", "");
   text_map variables = environment_of(made);
   variables.merge(tools_of(made));
+  for (const auto& [name, script] : compiler_scripts(made)) {
+    variables.erase(name);
+    flags += fmt::format("export {}=\"${{flagrace_here}}{}\"\n", name, script);
+  }
   if (!made.variant.cuda_flags.empty()) variables["CUDAFLAGS"] = made.variant.cuda_flags;
   if (!made.handed.configure_args.empty())
     variables["CONFIGURE_ARGS"] = quote_words(made.handed.configure_args);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -50,16 +51,22 @@ struct box {
   double start = 0;
   double share = 0;
   int depth = 0;
+  /// The same stack in the graph that this is compared with, if it has it.
+  const frame* twin = nullptr;
 };
 
-void lay_out(const std::vector<frame>& frames, std::size_t at, const box& place,
-             std::vector<box>& boxes) {
+void lay_out(const std::vector<frame>& frames, const std::vector<frame>& others, std::size_t at,
+             const box& place, std::vector<box>& boxes) {
   if (!(place.share >= least_share)) return;
   boxes.push_back(place);
   double start = place.start;
   for (const auto& callee : frames[at].callees) {
     const double share = frames[callee.second].weight / frames[0].weight;
-    lay_out(frames, callee.second, {callee.first, start, share, place.depth + 1}, boxes);
+    const bool has_twin = place.twin != nullptr && place.twin->callees.contains(callee.first);
+    lay_out(frames, others, callee.second,
+            {callee.first, start, share, place.depth + 1,
+             has_twin ? &others[place.twin->callees.at(callee.first)] : nullptr},
+            boxes);
     start += share;
   }
 }
@@ -79,12 +86,15 @@ std::string_view frame_label(const box& place) {
   return is_whole ? place.name : place.name.substr(scope + 2);
 }
 
-}  // namespace
+struct paint {
+  std::string colour;
+  std::string remark;
+};
 
-std::string flame_graph_svg(std::string_view folded, std::string_view title) {
-  const std::vector<frame> frames = merge_stacks(folded);
+std::string draw(const std::vector<frame>& frames, const std::vector<frame>& others,
+                 std::string_view title, const std::function<paint(const box&)>& paint_of) {
   std::vector<box> boxes;
-  if (frames[0].weight > 0) lay_out(frames, 0, {"all", 0, 1, 0}, boxes);
+  if (frames[0].weight > 0) lay_out(frames, others, 0, {"all", 0, 1, 0, others.data()}, boxes);
   int deepest = 0;
   for (const box& place : boxes) deepest = std::max(deepest, place.depth);
 
@@ -95,16 +105,36 @@ std::string flame_graph_svg(std::string_view folded, std::string_view title) {
              title_height + (deepest + 1) * row_height, title,
              boxes.empty() ? " (no samples)" : "");
   for (const box& place : boxes) {
+    const paint painted = paint_of(place);
     // An inner <svg> clips its label, at whatever width the picture is shown.
-    svg.add(R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} ({:.1f}%)</title>)"
+    svg.add(R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} ({:.1f}%{})</title>)"
             R"(<rect width="100%" height="100%" fill="{}" stroke="#fff" stroke-opacity=".7"/>)"
             R"(<text x="4" y="13" fill="#1a1a1a">{}</text></svg>)"
             "\n",
             100 * place.start, title_height + (deepest - place.depth) * row_height,
-            100 * place.share, row_height, place.name, 100 * place.share, colour_of(place.name),
-            frame_label(place));
+            100 * place.share, row_height, place.name, 100 * place.share, painted.remark,
+            painted.colour, frame_label(place));
   }
   return svg.add("</svg>\n").text();
+}
+
+}  // namespace
+
+std::string flame_graph_svg(std::string_view folded, std::string_view title) {
+  return draw(merge_stacks(folded), merge_stacks(""), title,
+              [](const box& place) { return paint{colour_of(place.name)}; });
+}
+
+std::string differential_flame_graph_svg(std::string_view slower, std::string_view faster,
+                                         double time_ratio, std::string_view title) {
+  const std::vector<frame> others = merge_stacks(faster);
+  return draw(merge_stacks(slower), others, title, [&](const box& place) {
+    const double weight = place.twin != nullptr ? place.twin->weight : 0;
+    const double change = time_ratio * weight / std::max(others[0].weight, 1.0) / place.share - 1;
+    return paint{fmt::format("hsl({},80%,{:.0f}%)", change < 0 ? 210 : 15,
+                             94 - 30 * std::sqrt(std::min(std::abs(change), 1.0))),
+                 fmt::format("; {:+.0f}% in the faster variant", 100 * change)};
+  });
 }
 
 }  // namespace flagrace::results

@@ -89,7 +89,13 @@ markup flame_graphs(const summary& results) {
   markup graphs;
   for (const profile& it : results.profiles) {
     const std::string title = fmt::format("{}: {}", it.workload, it.variant);
-    graphs += folded(title, markup::trusted(flame_graph_svg(it.folded, it.event)), graphs.empty());
+    markup content = markup::trusted(flame_graph_svg(it.folded, it.event));
+    table loops{"Hot loops that the compiler did not vectorise",
+                {{"loop", "", true}, {"share"}, {"why", "", true}}};
+    for (const scalar_loop& loop : it.loops)
+      loops.rows.push_back({loop.place, share_text(loop.share), loop.text});
+    if (!it.loops.empty()) content += as_html({loops});
+    graphs += folded(title, content, graphs.empty());
   }
   if (graphs.empty()) return {};
   return markup(R"(<p class="hint">A frame's width is its share of the samples. Click one to zoom )"
@@ -124,6 +130,7 @@ markup setting_of(const summary& results) {
 
 std::string print_html(const decided_summary& results) {
   outline page;
+  page.add("explanation", "Explanation", "The explanation", html::explanation_section(results));
   page.add("search", "Search", "The search", html::search_section(results));
   page.add("overview", "Overview", "Overview", html::overview_table(results));
   add_rankings(page, results);

@@ -15,6 +15,9 @@ markup gate_panel(const comparison& changes, const gate_result& result);
 /// How a search came to its variants.
 markup search_section(const decided_summary& results);
 
+/// All that `flagrace explain` found.
+markup explanation_section(const summary& results);
+
 markup heat_map(const summary& results, const ranking& where);
 /// Fastest first, with each interval drawn on one scale.
 markup speedup_table(const summary& results, const ranking& where);

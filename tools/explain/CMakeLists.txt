@@ -1,0 +1,1 @@
+flagrace_folder(PUBLIC flagrace_tools_profile)

@@ -1,0 +1,31 @@
+#pragma once
+
+// Finds the functions of some files whose wrong compilation causes a fault.
+
+#include "tools/explain/trials.hpp"
+
+namespace flagrace::tools {
+
+/// One file as the right build compiled it, and as the wrong one did.
+struct file_pair {
+  std::string key;
+  compiled_file right;
+  compiled_file wrong;
+};
+
+struct function_question {
+  std::vector<file_pair> files;
+  bool is_clang = false;
+  /// Links these objects by key, with the rest of the wrong build or of the right one, and checks.
+  std::function<effect(std::map<std::string, fs::path>, bool is_rest_wrong, const std::string&)>
+      trial;
+  /// A function that this names is tried first.
+  std::string hint;
+};
+
+/// Each was the only wrong code in a build that showed the fault, and a build in which they alone
+/// were right did not. Empty if no such functions were found.
+std::vector<results::blamed_function> blame_functions(const function_question& question,
+                                                      trials& session);
+
+}  // namespace flagrace::tools
