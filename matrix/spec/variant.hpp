@@ -34,4 +34,7 @@ struct variant {
 /// As one would say it: backend, compiler, flags, CUDA flags, `pgo`, `@revision`.
 std::string variant_name(const variant& which);
 
+/// The variant with more flags for some files, all the same ones, and a name that says so.
+variant with_file_flags(variant which, const std::vector<results::file_flags>& added);
+
 }  // namespace flagrace::matrix

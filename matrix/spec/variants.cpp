@@ -90,6 +90,17 @@ std::string variant_name(const variant& which) {
   return join(parts, " ");
 }
 
+variant with_file_flags(variant which, const std::vector<results::file_flags>& added) {
+  strings files;
+  for (const results::file_flags& entry : added) {
+    which.file_flags.push_back(entry);
+    files.push_back(entry.match);
+  }
+  if (!added.empty())
+    which.name += fmt::format(", but {} in {}", quote_words(added[0].flags), join(files, ", "));
+  return which;
+}
+
 matrix_spec matrix_spec::narrowed_to(const variant& first,
                                      const std::vector<variant>& others) const {
   matrix_spec narrow = *this;

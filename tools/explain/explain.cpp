@@ -6,6 +6,7 @@
 
 #include "matrix/race/run_place.hpp"
 #include "results/data/run_folder.hpp"
+#include "results/print/document/numbers.hpp"
 #include "support/error.hpp"
 #include "support/system/signals.hpp"
 #include "support/words.hpp"
@@ -84,11 +85,11 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
     trials session(spec, options, against, report);
     const trial_result first = session.find_fault(variant);
     if (first.is_faulty()) {
-      report.say(fmt::format("{} {}", variant.name, first.reason));
+      report.say(fmt::format("{}: {}", variant.name, first.reason));
       fault = trace_fault(session, with_flags_of(against, variant), variant, first, true);
       fault->told.trials = session.notes();
     }
-    report.end(fmt::format("checked {} builds", session.notes().size()));
+    report.end("checked " + results::counted(session.notes().size(), "build"));
   }
 
   results::explanation told = fault ? fault->told : results::explanation();
@@ -121,7 +122,12 @@ std::vector<results::file_flags> safe_file_flags(const matrix::matrix_spec& spec
                                                  const matrix::run_options& options,
                                                  progress& report) {
   trials session(spec, options, base, report);
-  const trial_result first = session.find_fault(fast);
+  trial_result first;
+  try {
+    first = session.find_fault(fast);
+  } catch (const error& unbuilt) {
+    report.detail(unbuilt.what());
+  }
   if (!first.is_faulty()) return {};
   const fault_findings found = trace_fault(session, base, fast, first, false);
   if (found.repairs.empty()) return {};

@@ -1,10 +1,7 @@
 #include "tools/explain/fault.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "support/words.hpp"
 #include "tools/explain/flag_blame.hpp"
 #include "tools/explain/function_blame.hpp"
 #include "tools/explain/sanitizers.hpp"
@@ -36,7 +33,7 @@ class fault_tracer {
       run_sanitizers(session_, variant_, told_);
     if (!blamed) return {told_};
     told_.flags = blamed->words();
-    told_.undo = blamed->undo();
+    told_.undo = blamed->undo;
     told_.is_undefined = blamed->has(part_kind::assumption);
     cured_ = blamed->cured;
     pair_files();
@@ -159,16 +156,13 @@ class fault_tracer {
                             !culprits_.contains(files_.size()) &&
                             culprits_.size() < files_.size() + unchanged_.size();
     if (!is_by_file) return {cured_};
-    matrix::variant mended = variant_;
-    strings names;
+    std::vector<results::file_flags> added;
     for (const std::size_t at : culprits_) {
       const fs::path name = fs::path(name_of(at)).relative_path();
-      if (contains(names, name.string())) continue;
-      names.push_back(name);
-      mended.file_flags.push_back({name, told_.undo});
+      if (std::ranges::count(added, name.string(), &results::file_flags::match) == 0)
+        added.push_back({name, told_.undo});
     }
-    mended.name += fmt::format(", but {} in {}", quote_words(told_.undo), join(names, ", "));
-    return {mended, cured_};
+    return {matrix::with_file_flags(variant_, added), cured_};
   }
 
   trials& session_;

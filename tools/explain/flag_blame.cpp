@@ -61,6 +61,23 @@ matrix::variant all_but(const flag_parts& parts, const std::vector<flag_part>& c
   return parts.mixed(states, true);
 }
 
+void set_culprits(const flag_parts& parts, const std::vector<flag_part>& culprits,
+                  blamed_flags& found) {
+  found.culprits = culprits;
+  found.cured = all_but(parts, culprits);
+  found.undo.clear();
+  if (std::ranges::any_of(culprits, [](const flag_part& part) { return part.undo.empty(); }))
+    return;
+  for (const flag_part& part : parts.all()) {
+    // GCC warns of a flag that lacks another which it needs.
+    const bool goes = std::ranges::any_of(culprits, [&](const flag_part& culprit) {
+      return culprit.name() == part.name() ||
+             (contains(part.needs, culprit.name()) && culprit.umbrella != part.name());
+    });
+    if (goes) append(found.undo, part.undo);
+  }
+}
+
 bool is_level(const flag_part& part) { return part.kind == part_kind::level; }
 
 std::vector<flag_part> with_level_replaced(std::vector<flag_part> parts,
@@ -84,15 +101,6 @@ strings blamed_flags::words() const {
   return all;
 }
 
-strings blamed_flags::undo() const {
-  strings all;
-  for (const flag_part& part : culprits) {
-    if (part.undo.empty()) return {};
-    append(all, part.undo);
-  }
-  return all;
-}
-
 bool blamed_flags::has(part_kind kind) const {
   return std::ranges::count(culprits, kind, &flag_part::kind) > 0;
 }
@@ -107,9 +115,8 @@ std::optional<blamed_flags> blame_flags(const flag_parts& parts, const flag_ques
   }
   const part_inquiry first(parts, coarse, question, std::nullopt);
   if (first.least.empty()) return std::nullopt;
-  blamed_flags found{first.parts_at(first.least), parts.mixed(first.only, false),
-                     first.parts_at(first.culprits)};
-  found.cured = all_but(parts, found.culprits);
+  blamed_flags found{first.parts_at(first.least), parts.mixed(first.only, false)};
+  set_culprits(parts, first.parts_at(first.culprits), found);
   if (fine.size() < 2 ||
       std::ranges::none_of(question.is_thorough ? found.least : found.culprits, is_level))
     return found;
@@ -122,10 +129,8 @@ std::optional<blamed_flags> blame_flags(const flag_parts& parts, const flag_ques
   only.insert(first.only.begin(), first.only.end());
   found.only = parts.mixed(only, false);
   const auto culprits = with_level_replaced(found.culprits, second.parts_at(second.culprits));
-  if (const auto cured = all_but(parts, culprits); question.trial(cured) == effect::gone) {
-    found.culprits = culprits;
-    found.cured = cured;
-  }
+  if (question.trial(all_but(parts, culprits)) == effect::gone)
+    set_culprits(parts, culprits, found);
   return found;
 }
 

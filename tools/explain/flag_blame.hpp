@@ -14,10 +14,10 @@ struct blamed_flags {
   /// The variant without these, which are among the least or the compiler's defaults, did not.
   std::vector<flag_part> culprits;
   matrix::variant cured;
+  /// What switches the culprits off after the variant's flags. Empty if nothing does.
+  strings undo;
 
   strings words() const;
-  /// What switches all culprits off after the variant's flags. Empty if nothing does.
-  strings undo() const;
   bool has(part_kind kind) const;
 };
 

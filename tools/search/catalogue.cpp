@@ -40,8 +40,10 @@ node read_space_file(const std::string& name) {
 flag_group read_group(const node& entry) {
   entry.allow_only({"name", "options", "weight", "signs", "switch", "alone", "unsafe_math"});
   const node* weight = entry.find("weight");
-  return {entry.text("name"), weight != nullptr ? weight->number() : 1, entry.texts("signs"),
-          entry.flag("switch"), entry.flag("alone")};
+  return {entry.text("name"),       weight != nullptr ? weight->number() : 1,
+          entry.texts("signs"),     entry.flag("switch"),
+          entry.flag("alone"),      0,
+          entry.flag("unsafe_math")};
 }
 
 void add_level_and_instructions(flag_space& space, const space_options& options) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "matrix/race/run_place.hpp"
+#include "matrix/spec/file_flags_table.hpp"
 #include "matrix/subjects/subjects.hpp"
 #include "results/print/document/numbers.hpp"
 #include "support/error.hpp"
@@ -12,6 +13,7 @@
 #include "support/system/machine.hpp"
 #include "support/system/signals.hpp"
 #include "support/words.hpp"
+#include "tools/explain/explain.hpp"
 #include "tools/search/prune.hpp"
 #include "tools/search/stages.hpp"
 
@@ -137,6 +139,28 @@ strings keep_affordable(std::vector<flag_space>& spaces, double affordable_build
   return {"The budget is too small to try " + join(names, ", ") + '.'};
 }
 
+/// So that one file that needs exact arithmetic does not cost all the others their gain. It is
+/// stored, since a resumed search must have the same variants.
+void keep_exact_files_safe(std::vector<flag_space>& spaces, const matrix::matrix_spec& spec,
+                           const matrix::run_options& options, const fs::path& file,
+                           progress& report) {
+  if (!fs::exists(file)) {
+    report.begin("looking for files that unsafe maths makes wrong", 0, " builds");
+    matrix::variant fast = spaces[0].variant_at(spaces[0].start());
+    fast.flags.emplace_back("-ffast-math");
+    fast.name = matrix::variant_name(fast);
+    const auto found =
+        safe_file_flags(spec, spaces[0].variant_at(spaces[0].plainest()), fast, options, report);
+    write_file(file, results::file_flags_toml(found));
+    report.end(results::counted(found.size(), "file") + " must be kept from unsafe maths");
+  }
+  const matrix::node stored = matrix::parse_toml(read_file(file), file);
+  if (stored.find("file_flags") == nullptr) return;
+  matrix::matrix_spec read{.kind = spec.kind};
+  matrix::read_file_flags(stored.require("file_flags"), read);
+  for (flag_space& space : spaces) space.safe_file_flags = read.file_flags;
+}
+
 std::vector<matrix::variant> finalists_with(const matrix::variant& winner,
                                             const flag_space& first) {
   std::vector<matrix::variant> all;
@@ -183,6 +207,10 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   stages.announce((static_cast<double>(spaces.size()) + 2.5) * build_seconds,
                   "a build takes " + results::duration_text(build_seconds));
   for (const std::string& note : notes) report.warn(note);
+  // That takes about five builds. A kernel is one file.
+  const bool has_files = spec.kind.builds_itself || (spec.source && spec.source->files.size() > 1);
+  if (space.unsafe_math && has_files && 5 * build_seconds < opening_share * begun.budget_seconds)
+    keep_exact_files_safe(spaces, spec, options, folder / "stages/file_flags.toml", report);
 
   report.begin("searching", budget_seconds, " s");
   std::vector<results::search_step> steps;

@@ -59,7 +59,9 @@ flag_point flag_space::nearest_to(const flag_space& other, const flag_point& poi
 matrix::variant flag_space::variant_at(const flag_point& point) const {
   matrix::variant which = toolchain;
   which.flags.clear();
+  bool is_unsafe = false;
   for (std::size_t option = 0; option < options.size(); ++option) {
+    is_unsafe = is_unsafe || (point[option] > 0 && group_of(option).is_unsafe_math);
     if (choice(point, option) == "pgo") {
       which.pgo = true;
     } else {
@@ -68,7 +70,7 @@ matrix::variant flag_space::variant_at(const flag_point& point) const {
   }
   append(which.flags, toolchain.flags);
   which.name = matrix::variant_name(which);
-  return which;
+  return is_unsafe ? matrix::with_file_flags(which, safe_file_flags) : which;
 }
 
 }  // namespace flagrace::tools

@@ -19,6 +19,7 @@ struct flag_group {
   bool is_alone = false;
   /// The position of its first option, which is the switch if it has one.
   std::size_t first = 0;
+  bool is_unsafe_math = false;
 };
 
 struct flag_option {
@@ -39,6 +40,8 @@ struct flag_space {
 
   /// Its flags are in every variant.
   matrix::variant toolchain;
+  /// For the files that unsafe maths would make wrong. Only a variant that has some gets these.
+  std::vector<results::file_flags> safe_file_flags;
   std::vector<flag_group> groups;
   std::vector<flag_option> options;
   /// The changes that the user asked for, and those that most often pay, likeliest first.

@@ -56,7 +56,7 @@ void add_fault_lines(document& to, const explanation& told) {
   const auto add = [&](const char* label, const std::string& text) {
     if (!text.empty()) list.lines.emplace_back(label, text);
   };
-  add("symptom", fmt::format("on {}, it {}", told.workload, told.symptom));
+  add("symptom", fmt::format("{}: {}", told.workload, told.symptom));
   for (const blamed_function& it : told.functions) {
     if (!it.callers.empty()) add("called from", join(it.callers, " < "));
   }
