@@ -20,6 +20,14 @@ struct blamed_function {
   std::string place;
   /// For a library's function: those through which the user's code reaches it, innermost first.
   strings callers;
+  /// Whether the fault needs other functions to be inlined here, and so may lie in one of those.
+  bool may_be_callee = false;
+};
+
+struct sanitizer_report {
+  /// What is amiss, and then where.
+  strings lines;
+  bool is_in_blamed_code = false;
 };
 
 struct repair_info {
@@ -51,6 +59,8 @@ struct difference_share {
   /// When it is the only change, and when it is made after all the others.
   std::optional<time_change> alone;
   std::optional<time_change> last;
+  /// Why one of those is missing.
+  std::string fault;
 };
 
 struct function_times {
@@ -126,8 +136,8 @@ struct explanation {
   bool is_link_time = false;
   /// Whether the flags rely on the absence of undefined behaviour.
   bool is_undefined = false;
-  /// The sanitizers' report, which is empty if they found nothing.
-  std::optional<std::string> sanitizers;
+  /// Empty if they found nothing, and absent if they did not run.
+  std::optional<std::vector<sanitizer_report>> sanitizers;
   std::vector<trial_note> trials;
   std::optional<repair_info> repair;
 

@@ -21,6 +21,12 @@ void describe(auto& field, is<blamed_function> auto& it) {
   field("name", it.name);
   field("place", it.place);
   field("callers", it.callers);
+  field("may_be_callee", it.may_be_callee);
+}
+
+void describe(auto& field, is<sanitizer_report> auto& it) {
+  field.required("lines", it.lines);
+  field("in_blamed_code", it.is_in_blamed_code);
 }
 
 void describe(auto& field, is<repair_info> auto& it) {
@@ -43,6 +49,7 @@ void describe(auto& field, is<difference_share> auto& it) {
   field("name", it.name);
   field("alone", it.alone);
   field("last", it.last);
+  field("fault", it.fault);
 }
 
 void describe(auto& field, is<function_times> auto& it) {

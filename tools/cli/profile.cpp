@@ -1,5 +1,6 @@
 #include "tools/profile/profile.hpp"
 
+#include "support/error.hpp"
 #include "tools/cli/arguments.hpp"
 
 namespace flagrace::cli {
@@ -30,12 +31,12 @@ class profile_command : public command {
     current.check();
     current.race();
     const results::summary raced = results::summarize(results::load_run(current.folder()));
-    const std::string text = tools::profile_run(current, tools::usual_profiles(current, raced),
-                                                options.build, recording_, report)
-                                 .text;
+    const tools::stored_profiles found = tools::profile_run(
+        current, tools::usual_profiles(current, raced), options.build, recording_, report);
+    if (found.profiles.empty()) throw error("nothing could be profiled: " + found.failures.at(0));
     report.say("stored in " + current.folder().string());
     race_.publish(results::decide(results::load_run(current.folder())), current.folder());
-    print_results('\n' + text);
+    print_results('\n' + found.text);
     return exit_done;
   }
 

@@ -31,17 +31,21 @@ class fault_tracer {
     const std::optional<blamed_flags> blamed = find_flags(base);
     if (seeks_functions && (!blamed || !blamed->has(part_kind::floating_point)))
       run_sanitizers(session_, variant_, told_);
-    if (!blamed) return {told_};
-    told_.flags = blamed->words();
-    told_.undo = blamed->undo;
-    told_.is_undefined = blamed->has(part_kind::assumption);
-    cured_ = blamed->cured;
-    pair_files();
-    find_places(seeks_functions);
-    return {told_, repairs()};
+    if (blamed) locate(*blamed, seeks_functions);
+    sort_reports(told_);
+    return {told_, blamed ? repairs() : std::vector<matrix::variant>()};
   }
 
  private:
+  void locate(const blamed_flags& blamed, bool seeks_functions) {
+    told_.flags = blamed.words();
+    told_.undo = blamed.undo;
+    told_.is_undefined = blamed.has(part_kind::assumption);
+    cured_ = blamed.cured;
+    pair_files();
+    find_places(seeks_functions);
+  }
+
   std::optional<blamed_flags> find_flags(const matrix::variant& base) {
     const flag_question question{
         [&](const matrix::variant& which) { return session_.effect_of(session_.check(which)); },
@@ -72,7 +76,7 @@ class fault_tracer {
       }
       files_.push_back({key, twin->second, wrong});
       const bool is_named =
-          contains(told_.sanitizers.value_or(""), wrong.source.filename().string() + ':');
+          contains(sanitizer_hints(told_), wrong.source.filename().string() + ':');
       weights_[key] = static_cast<double>(changes) * (is_named ? strong_hint : 1);
     }
     std::ranges::stable_sort(files_, {}, [](const file_pair& it) { return it.wrong.source; });
@@ -133,7 +137,7 @@ class fault_tracer {
 
   bool find_functions(const suspect_set& blamed, const suspect_set& all) {
     function_question question{.is_clang = session_.context().probe(variant_).is_clang,
-                               .hint = innermost_frame(told_.sanitizers.value_or(""))};
+                               .hint = sanitizer_hints(told_)};
     for (const std::size_t at : blamed) {
       if (at < files_.size()) question.files.push_back(files_[at]);
     }

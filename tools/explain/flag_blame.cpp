@@ -18,6 +18,7 @@ struct part_inquiry {
     std::vector<suspect> weighed;
     for (const flag_part& part : suspects) {
       suspect& it = weighed.emplace_back(suspect{question.weight_of(part), part.is_default});
+      it.is_usual_accomplice = part.kind == part_kind::level;
       for (std::size_t at = 0; at < suspects.size(); ++at) {
         if (contains(part.needs, suspects[at].name())) it.needs.insert(at);
       }

@@ -30,7 +30,7 @@ constexpr const char* gcc_keeps_conventions =
     "-fno-ipa-stack-alignment -fno-partial-inlining -fno-section-anchors";
 
 bool is_set_apart(const function_place& place, const source_function& function, set_apart rule) {
-  if (rule == set_apart::none || function.inlined_bytes == 0) return false;
+  if (rule == set_apart::none) return false;
   if (place.identifier.starts_with("operator") || contains(place.file, "/include/c++/") ||
       contains(place.file, "/include/flagrace/")) {
     return false;
@@ -62,7 +62,10 @@ class function_inquiry {
     for (const set_apart rule : {set_apart::own_and_large, set_apart::large, set_apart::none}) {
       const auto attributes = attributes_for(rule);
       if (std::exchange(tried, attributes) == attributes || !compile(attributes)) continue;
-      if (auto found = inquire(); !found.empty()) return found;
+      std::vector<results::blamed_function> found = inquire();
+      for (results::blamed_function& each : found)
+        each.may_be_callee = rule != set_apart::own_and_large;
+      if (!found.empty()) return found;
     }
     return {};
   }
@@ -182,7 +185,9 @@ class function_inquiry {
       }
     }
     const auto weight_of = [&](const std::string& name) {
-      return contains(question_.hint, name + ' ') || contains(question_.hint, name + '(') ? 1e3 : 1;
+      return contains(question_.hint, ' ' + name + ' ') || contains(question_.hint, name + '(')
+                 ? 1e3
+                 : 1;
     };
     std::ranges::stable_sort(names, std::greater(), weight_of);
     std::vector<suspect> suspects;

@@ -1,5 +1,6 @@
 #include "tools/explain/inquiry.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace flagrace::tools {
@@ -89,7 +90,9 @@ suspect_set inquiry::with_accomplices(const suspect_set& culprits) {
     if (!shows({})) {
       const suspect_set others = all_but(only(culprits));
       if (!shows(others)) return {};
-      group = least_subset(others, shows);
+      const auto usual = std::ranges::find_if(
+          others, [&](std::size_t at) { return suspects_[at].is_usual_accomplice && shows({at}); });
+      group = usual != others.end() ? suspect_set{*usual} : least_subset(others, shows);
     }
     group.insert(culprit);
     for (const std::size_t at : group)

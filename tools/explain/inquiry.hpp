@@ -22,6 +22,8 @@ struct suspect {
   bool is_default = false;
   /// Those without which it does nothing.
   suspect_set needs;
+  /// Whether to try it first as what a culprit acts together with.
+  bool is_usual_accomplice = false;
 };
 
 /// `unknown` is for a trial that could not be built, or that failed in another way.

@@ -5,10 +5,14 @@
 namespace flagrace::tools {
 
 /// Checks the variant with the sanitizers for undefined behaviour and, in a program, for addresses.
-/// Sets `told.sanitizers` to their first report, or adds a note on why they could not run.
+/// Sets `told.sanitizers` to their reports, or adds a note on why they could not run.
 void run_sanitizers(trials& session, const matrix::variant& which, results::explanation& told);
 
-/// The line of a report that names the innermost function.
-std::string innermost_frame(const std::string& report);
+/// The first line of each report that could have to do with `told.flags`, and the line that names
+/// its innermost function.
+std::string sanitizer_hints(const results::explanation& told);
+
+/// Puts those reports first that lie in the blamed code, and keeps a few of the others.
+void sort_reports(results::explanation& told);
 
 }  // namespace flagrace::tools

@@ -45,8 +45,7 @@ void add_functions_in(Dwarf_Die scope, const function_place* caller, source_func
     function.name = name_of_symbol(linkage_name(scope));
     function.is_static = !has_attribute(scope, DW_AT_external);
     if (is_inlined && caller != nullptr) {
-      function.inlined_bytes =
-          std::max({function.inlined_bytes, code_bytes_of(scope), std::uint64_t{1}});
+      function.inlined_bytes = std::max(function.inlined_bytes, code_bytes_of(scope));
       function.callers[*caller] += code_bytes_of(scope);
     }
     add_functions_in(scope, &place, into);

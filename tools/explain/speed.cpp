@@ -133,7 +133,7 @@ void add_profiles(const race_setting& setting, side_race& pair, const matrix::va
     found.failures = {problem.what() + (problem.remedy().empty() ? "" : "; " + problem.remedy())};
   }
   if (found.profiles.size() < 2) {
-    told.notes.push_back("Functions and loops are unknown: " + join(found.failures, "; ") + '.');
+    told.notes.push_back("Functions and loops are unknown: " + found.failures.at(0) + '.');
     return;
   }
   const hot_spots& against = found.profiles[0];

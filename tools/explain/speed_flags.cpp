@@ -140,7 +140,9 @@ void blame_speed_on_flags(const race_setting& setting, const matrix::variant& ag
   };
   for (const difference& it : differences) {
     told.shares.push_back({it.name, change(it.alone.name == base.name ? against : base, it.alone),
-                           change(it.without, variant)});
+                           change(it.without, variant),
+                           race.fault_of(it.alone.name).empty() ? race.fault_of(it.without.name)
+                                                                : race.fault_of(it.alone.name)});
   }
   if (!blamed) return;
   if (is_sure(told.shares[0].alone) && is_sure(told.shares[0].last)) {

@@ -65,6 +65,7 @@ std::string trials::build(const matrix::variant& which, trial_result& result) {
         throw error(fmt::format("\"{}\" cannot be built: {}", record.variant, record.reason),
                     "name a variant that works with --against");
       }
+      if (!record.code_hash.empty()) by_code_.try_emplace(record.code_hash);
       continue;
     }
     if (!module.files.empty()) entries_.insert(matrix::build_cache::entry_holding(module.files[0]));

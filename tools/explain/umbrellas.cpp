@@ -34,7 +34,7 @@ const std::vector<known_flag> known_flags = {
      unsafe_math,
      {"-fno-signed-zeros", "-fno-trapping-math"}},
     {"-ffinite-math-only", part_kind::floating_point, 6, fast_math},
-    {"-ffp-contract=fast", part_kind::floating_point, 5},
+    {"-ffp-contract=fast", part_kind::floating_point, 5, "", {"-mfma"}},
     {"-fstrict-aliasing", part_kind::assumption, 3},
     {"-fstrict-overflow", part_kind::assumption, 3},
     {"-freciprocal-math", part_kind::floating_point, 0.7, unsafe_math},

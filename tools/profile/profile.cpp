@@ -119,7 +119,7 @@ class profiler {
   const strings& failures() const { return failures_; }
 
   std::string finish() {
-    if (profiles_.empty()) throw error("nothing could be profiled\n" + join(notes_, "\n"));
+    if (profiles_.empty()) return {};
     write_file(folder_ / "index.json",
                index_.dump(1, ' ', false, nlohmann::json::error_handler_t::replace));
     note(fmt::format("Flame graphs, folded stacks and data for `perf report -i` are in {}",

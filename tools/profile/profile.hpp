@@ -24,7 +24,7 @@ struct stored_profiles {
   std::string text;
 };
 
-/// Writes `profiles/` in the run folder. Throws `error` if nothing could be profiled.
+/// Writes `profiles/` in the run folder.
 ///
 /// The variants are built again with debug information, in that folder, so that `perf report` finds
 /// their binaries for as long as the folder stays where it is.

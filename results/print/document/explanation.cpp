@@ -44,6 +44,19 @@ std::string repair_line(const repair_info& repair, const explanation& told) {
   return text;
 }
 
+std::string sanitizers_line(const std::vector<sanitizer_report>& reports, const explanation& told) {
+  const std::string blind = contains(told.flags, "-fstrict-aliasing")
+                                ? ", but they do not see an access through the wrong type"
+                                : "";
+  if (reports.empty()) return "found nothing" + blind;
+  if (!reports[0].is_in_blamed_code && !told.files.empty())
+    return "found nothing there" + blind + ". The report has what they found elsewhere";
+  strings lines = reports[0].lines;
+  lines.resize(
+      std::min<std::size_t>(lines.size(), contains(join(lines, ""), "AddressSan") ? 3 : 1));
+  return join(lines, " ");
+}
+
 void add_fault_lines(document& to, const explanation& told) {
   to.emplace_back(paragraph{
       told.flags.empty()
@@ -58,6 +71,11 @@ void add_fault_lines(document& to, const explanation& told) {
   };
   add("symptom", fmt::format("{}: {}", told.workload, told.symptom));
   for (const blamed_function& it : told.functions) {
+    if (it.may_be_callee)
+      add("inlining",
+          fmt::format(
+              "the fault needs other functions to be inlined into {}, and may lie in one of them",
+              it.name));
     if (!it.callers.empty()) add("called from", join(it.callers, " < "));
   }
   if (!told.flags.empty()) {
@@ -73,19 +91,14 @@ void add_fault_lines(document& to, const explanation& told) {
     add("likely cause",
         "undefined behaviour, which the compiler may assume away. Mend the source; the repair only "
         "hides it");
-  if (told.sanitizers) {
-    add("sanitizers", !told.sanitizers->empty() ? split(*told.sanitizers, "\n").at(0)
-                      : contains(told.flags, "-fstrict-aliasing")
-                          ? "found nothing, but they do not see an access through the wrong type"
-                          : "found nothing");
-  }
+  if (told.sanitizers) add("sanitizers", sanitizers_line(*told.sanitizers, told));
   if (told.repair) add("repair", repair_line(*told.repair, told));
   for (const std::string& note : told.notes) add("note", note);
   to.emplace_back(std::move(list));
 }
 
 std::string share_line(const std::optional<time_change>& change) {
-  return change ? fmt::format("{} ({:.0f}%)", change_text(change->ns), 100 * change->share)
+  return change ? fmt::format("{} ({}%)", change_text(change->ns), std::lround(100 * change->share))
                 : "not timed";
 }
 
@@ -127,8 +140,9 @@ void add_speed_lines(document& to, const explanation& told) {
       list.lines.emplace_back(label, text);
   };
   for (const difference_share& it : told.shares) {
-    add("change", fmt::format("{}: {} alone, {} after the others", it.name, share_line(it.alone),
-                              share_line(it.last)));
+    add("change", fmt::format("{}: {} alone, {} after the others{}", it.name, share_line(it.alone),
+                              share_line(it.last),
+                              it.fault.empty() ? "" : "; that build does not work: " + it.fault));
   }
   for (const function_times& it : told.times) {
     if (std::ranges::count(told.functions, it.name, &blamed_function::name) == 0) continue;

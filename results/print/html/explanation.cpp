@@ -19,9 +19,11 @@ markup fault_detail(const explanation& told) {
   if (told.repair)
     detail += titled("The repair", "As lines of a matrix file.",
                      markup("<pre>{}</pre>", repair_toml(*told.repair)));
-  if (!told.sanitizers.value_or("").empty())
-    detail += titled("What the sanitizers say", "The first fault that they met.",
-                     markup("<pre>{}</pre>", *told.sanitizers));
+  markup reports;
+  for (const sanitizer_report& it : told.sanitizers.value_or(std::vector<sanitizer_report>()))
+    reports.add("<pre>{}</pre>", join(it.lines, "\n"));
+  detail +=
+      titled("What the sanitizers say", "Any reports from the blamed code come first.", reports);
   table trials{"", {{"#"}, {"build", "", true}, {"outcome", "", true}}};
   for (const trial_note& it : told.trials)
     trials.rows.push_back({std::to_string(trials.rows.size() + 1), it.build, it.outcome});
