@@ -64,8 +64,8 @@ void run_sanitizers(trials& session, const matrix::variant& which, results::expl
   std::vector<results::sanitizer_report> reports;
   for (const fs::directory_entry& log : fs::directory_iterator(logs))
     add_reports(read_start(log, std::size_t{1} << 22), spec, reports);
-  const bool has_run =
-      result.outcome == results::status::ok || result.outcome == results::status::wrong;
+  const bool has_run = session.effect_of(result) != effect::unknown &&
+                       (result.outcome != results::status::failed || result.reason == told.symptom);
   if (has_run || !reports.empty()) {
     told.sanitizers = reports;
   } else {

@@ -31,6 +31,17 @@ TEST(profile_reading, function_names_lose_their_arguments) {
   EXPECT_EQ(short_function_name("a::operator<(a::b, a::b)"), "a::operator<");
 }
 
+TEST(profile_reading, the_loop_at_a_place_is_the_shortest_that_jumps_back_over_it) {
+  const std::vector<instruction> code = parse_disassembly(
+      "  100:\tnop\n  101:\tnop\n  102:\tcall   100 <f>\n  107:\tjne    101 <f+0x1>\n"
+      "  109:\tb.ne\t100 <f>  // b.any\n  10b:\tjmp    50 <g>\n",
+      {0x100, 0x10});
+  EXPECT_EQ(machine_loop_at(code, 2).size(), 3U);
+  EXPECT_EQ(machine_loop_at(code, 2).back().text, "jne    1");
+  EXPECT_EQ(machine_loop_at(code, 0).size(), 5U);
+  EXPECT_TRUE(machine_loop_at(code, 0xb).empty());
+}
+
 TEST(profile_reading, counters_give_ipc_and_miss_rates_where_the_machine_has_them) {
   hot_spots profile{.workload = "w", .variant = "v", .event = "cycles:u"};
   profile.counters = parse_counts(
@@ -103,7 +114,7 @@ BENCHMARK(work);
     text = run("planted.cpp --flags -O2 --compiler " + compiler + ' ' + arguments);
     EXPECT_TRUE(line_after(text, "Time in each function", 3).starts_with("planted ")) << text;
     EXPECT_TRUE(has(line_after(text, "Time in each function", 3), "scalar"));
-    EXPECT_TRUE(has(line_after(text, "Hot loops", 2), "planted.cpp:8"));
+    EXPECT_TRUE(has(line_after(text, "Hot loops", 1), "planted.cpp:8"));
     const std::string name = "work " + compiler + " -O2";
     EXPECT_TRUE(has(stored(name, ".folded"), "work;holder;planted "));
     EXPECT_FALSE(has(stored(name, ".folded"), "set_up"));
@@ -142,6 +153,33 @@ run = '"$BUILD_DIR/app"')");
   EXPECT_TRUE(has(text, "The whole process was recorded"));
 }
 
+TEST_F(slow_profile, fills_the_duration_with_a_short_command_and_takes_a_wrong_variant) {
+  write_file(folder / "app/main.c", R"(#include <stdio.h>
+volatile double zero; volatile int count = 999; int a[999], b[999];
+__attribute__((noipa)) void add(int* to, int* from, int n) { for (int i = 0; i < n; ++i) to[i] += from[i]; }
+int main(void) { for (int i = 0; i < 4000; ++i) add(a, b, count); double x = zero / zero;
+  printf("%d\n", x != x); fputs(__FILE__, stderr); })");
+  write_file(folder / "app/m.toml", R"(flags = ["-O2", "-O2 -ffast-math"]
+[command]
+build = '$CC $CFLAGS "$PWD/main.c" -o app'
+run = './app'
+check_stdout = true)");
+  text = run("app/m.toml --variant '*'");
+  const strings words = split(line_after(text, "[2]  g++ -O2 -ffast-math", 0), " ");
+  EXPECT_GT(parse_number(words.at(5)), 100) << text;
+  EXPECT_FALSE(has(text, "not identical"));
+  for (const std::string& report : {text, read_file(folder / "r/report.html")})
+    EXPECT_TRUE(has(report, "-fvect-cost-model=dynamic"));
+}
+
+TEST_F(slow_profile, gives_no_shares_from_a_handful_of_samples) {
+  const outcome result = run_flagrace(
+      split_words("profile --run 'sleep 0.3' --flags -O2 --budget 0.1s --duration 0.1s"),
+      folder.path());
+  EXPECT_TRUE(exits_with(1, result));
+  EXPECT_TRUE(has(result.err, "too few for shares"));
+}
+
 TEST_F(slow_profile, shows_scalar_against_256_bit_code_on_the_particle_kernel) {
   if (isa_level(cpu_features()) < "x86-64-v3") GTEST_SKIP() << "this CPU lacks AVX2";
   text = run(
@@ -161,6 +199,9 @@ TEST(profile_refusal, a_missing_or_forbidden_perf_gets_its_remedy_before_anythin
       "#!/bin/sh\necho 'Consider adjusting /proc/sys/kernel/perf_event_paranoid' >&2; exit 255");
   fs::permissions(folder / "perf", fs::perms::owner_all);
   EXPECT_TRUE(has(run_flagrace(call).err, "try: sudo sysctl kernel.perf_event_paranoid=2"));
+  write_script(folder / "perf", "#!/bin/sh\ncase \"$*\" in *--control*) exit 129 ;; esac");
+  call.environment["PATH"] += ":/usr/bin";
+  EXPECT_TRUE(has(run_flagrace(call).err, "try: install perf 5.10 or later"));
   EXPECT_FALSE(fs::exists(folder / "flagrace-runs"));
 }
 
