@@ -123,10 +123,16 @@ markup differential_graph(const summary& results, const explanation& told) {
 
 }  // namespace
 
+markup explanation_panel(const explanation& told) {
+  return markup(R"(<section class="verdict"><footer><p class="label">Why</p>{}</footer></section>)"
+                "\n",
+                as_html(explanation_lines(told)));
+}
+
 markup explanation_section(const summary& results) {
   if (!results.context.explanation) return {};
   const explanation& told = *results.context.explanation;
-  markup section = as_html(explanation_lines(told));
+  markup section;
   for (const auto part : {fault_detail, share_table, function_table, loop_listings})
     section += part(told);
   return section += differential_graph(results, told);

@@ -126,11 +126,17 @@ markup setting_of(const summary& results) {
   return setting += html::build_table(results);
 }
 
+markup top_panel(const decided_summary& results) {
+  if (results.context.explanation) return html::explanation_panel(*results.context.explanation);
+  return results.changes ? html::gate_panel(*results.changes, results.gate)
+                         : html::recommendation_panel(results);
+}
+
 }  // namespace
 
 std::string print_html(const decided_summary& results) {
   outline page;
-  page.add("explanation", "Explanation", "The explanation", html::explanation_section(results));
+  page.add("explanation", "Evidence", "The evidence", html::explanation_section(results));
   page.add("search", "Search", "The search", html::search_section(results));
   page.add("overview", "Overview", "Overview", html::overview_table(results));
   add_rankings(page, results);
@@ -171,9 +177,7 @@ std::string print_html(const decided_summary& results) {
 </body>
 </html>
 )",
-                join(about, " \u00b7 "), markup::trusted(html::style_sheet),
-                results.changes ? html::gate_panel(*results.changes, results.gate)
-                                : html::recommendation_panel(results),
+                join(about, " \u00b7 "), markup::trusted(html::style_sheet), top_panel(results),
                 general_notes(results), page.links, page.sections, markup::trusted(html::script),
                 longest_name + 6)
       .text();

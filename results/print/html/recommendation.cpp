@@ -98,6 +98,10 @@ markup recommendation_panel(const decided_summary& results) {
   if (advice.overall && !advice.overall->handed.cxx_flags.empty()) {
     ending.add(R"(<p>Flags: <code class="take">{}</code></p>)",
                quote_words(advice.overall->handed.cxx_flags));
+    for (const file_flags& entry : advice.overall->variant.file_flags) {
+      ending.add(R"(<p>After those, in <code>{}</code>: <code class="take">{}</code></p>)",
+                 entry.match, quote_words(entry.flags));
+    }
     if (!results.is_imported)
       ending.add(
           R"(<p class="hint"><code>flagrace choose RUN --export DIR</code> writes all that builds it.</p>)");

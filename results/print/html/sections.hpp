@@ -11,11 +11,13 @@ namespace flagrace::results::html {
 markup recommendation_panel(const decided_summary& results);
 /// Stands in its place for a run with a gate.
 markup gate_panel(const comparison& changes, const gate_result& result);
+/// And this for a run of `flagrace explain`.
+markup explanation_panel(const explanation& told);
 
 /// How a search came to its variants.
 markup search_section(const decided_summary& results);
 
-/// All that `flagrace explain` found.
+/// The detail of an explanation.
 markup explanation_section(const summary& results);
 
 markup heat_map(const summary& results, const ranking& where);
