@@ -8,6 +8,21 @@
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
+namespace {
+
+/// A line that checks may compile any source file of the project.
+bool is_for_a_check(const results::file_flags& entry, const matrix_spec& spec) {
+  const node table = spec.code_with_settings();
+  if (table.find("check_command") == nullptr && table.find("check_output") == nullptr) return false;
+  return std::ranges::any_of(
+      fs::recursive_directory_iterator(spec.folder / table.text("source"),
+                                       fs::directory_options::skip_permission_denied),
+      [&](const fs::path& file) {
+        return lower(file.extension().string()).starts_with(".c") && entry.covers(file);
+      });
+}
+
+}  // namespace
 
 void read_file_flags(const node& entries, matrix_spec& spec) {
   if (spec.kind.is_built_in()) {
@@ -38,6 +53,7 @@ void require_covered_files(const matrix_spec& spec, const strings& compiled) {
     const results::file_flags& entry = spec.file_flags[at];
     if (std::ranges::any_of(compiled, [&](const std::string& file) { return entry.covers(file); }))
       continue;
+    if (is_for_a_check(entry, spec)) continue;
     strings names;
     for (const fs::path file : compiled) {
       if (!contains(names, file.filename().string())) names.push_back(file.filename());

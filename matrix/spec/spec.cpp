@@ -70,6 +70,10 @@ node read_matrix(const std::string& source, matrix_spec& spec) {
     throw input_error(fmt::format("there is no {} \"{}\"", is_path ? "file" : "preset", source),
                       is_path ? "check the path" : suggest(source, preset_names));
   }
+  if (fs::exists(file / "run.json", ignored)) {
+    throw input_error(fmt::format("{} is a run folder, not a matrix", source),
+                      "give the matrix or the source file that was raced");
+  }
   const bool is_input = std::any_of(built_in_kernels().begin(), built_in_kernels().end(),
                                     [&](const auto& kernel) { return kernel.claims(file); });
   if (is_input && file.extension() != ".toml" && !is_source_file(file)) {
@@ -173,6 +177,8 @@ void read_subject(const node& root, matrix_spec& spec) {
       table->refuse("a matrix races one of [[workload]], [source], [cmake] and [command]",
                     "put each in a file of its own");
     }
+    if (const node* misplaced = table->find("file_flags"))
+      misplaced->refuse("file_flags is no key of [" + kind.table + ']', "write [[file_flags]]");
     spec.kind = kind;
     spec.code = *table;
   }

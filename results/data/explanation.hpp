@@ -41,7 +41,7 @@ struct repair_info {
   /// Over the right variant: the repair's, and that of the wrong one.
   std::optional<ratio> speedup;
   std::optional<ratio> wrong_speedup;
-  /// Of the wrong variant's gain in speed, if it has any.
+  /// Of the wrong variant's gain in speed, if that is well beyond the noise. From 0 to 1.
   std::optional<double> share_kept;
 };
 

@@ -6,6 +6,20 @@
 namespace flagrace::cli {
 namespace {
 
+/// A program's output is judged against the baseline's, so without that a wrong one would pass.
+void keep_baseline(matrix::matrix_spec& spec, const matrix::run_options& options) {
+  if (spec.asked.variants.empty() || !spec.asked.baseline.empty() || spec.kind.is_built_in() ||
+      spec.is_lane_kernel()) {
+    return;
+  }
+  matrix::matrix_spec whole = spec;
+  whole.asked.variants.clear();
+  const std::string name = matrix::baseline_of(whole, matrix::expand_variants(whole));
+  const bool is_stored_without = options.resume && results::is_run_folder(options.out) &&
+                                 results::read_run_info(options.out).rules.baseline != name;
+  if (!is_stored_without) spec.baseline = spec.asked.baseline = name;
+}
+
 class profile_command : public command {
  public:
   void add_options(CLI::App& app) override {
@@ -22,7 +36,8 @@ class profile_command : public command {
     // The race is here only to find the winner.
     if (!options.resume && !options.budget_seconds) options.budget_seconds = 5;
     recording_.workers.timeout_seconds = options.timeout_seconds;
-    const matrix::matrix_spec spec = race_.matrix.load();
+    matrix::matrix_spec spec = race_.matrix.load();
+    keep_baseline(spec, options);
     tools::require_perf(tools::needs_gated_perf(spec));
 
     progress report(race_.build.level());

@@ -11,7 +11,6 @@
 #include "support/system/signals.hpp"
 #include "support/words.hpp"
 #include "tools/explain/fault.hpp"
-#include "tools/explain/flag_parts.hpp"
 #include "tools/explain/repair.hpp"
 #include "tools/explain/speed.hpp"
 
@@ -41,8 +40,19 @@ matrix::variant variant_called(const std::string& name, const std::vector<matrix
     made.name = matrix::variant_name(made);
     if (first_flag == 0 || made.name == name) return made;
   }
-  throw input_error(fmt::format("{}: nothing is called \"{}\"", option, name),
-                    suggest(name, names));
+  throw input_error(
+      fmt::format("{}: nothing is called \"{}\"", option, name),
+      suggest(name, names) + "; or give just its flags, and any other compiler with --compiler");
+}
+
+/// Two variants with unsafe maths may agree, and both be wrong.
+const matrix::variant& reference_for(const matrix::variant& against,
+                                     const matrix::variant& baseline,
+                                     const matrix::matrix_spec& spec) {
+  const auto is_fast_math = [&](const matrix::variant& which) {
+    return matrix::probe_compiler(which.compiler, which.flags, spec.folder).is_fast_math;
+  };
+  return is_fast_math(against) && !is_fast_math(baseline) ? baseline : against;
 }
 
 void require_explainable(const matrix::variant& which) {
@@ -82,11 +92,11 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
   std::optional<fault_findings> fault;
   {
     report.begin("checking", 0, " builds");
-    trials session(spec, options, against, report);
+    trials session(spec, options, reference_for(against, baseline, spec), report);
     const trial_result first = session.find_fault(variant);
     if (first.is_faulty()) {
       report.say(fmt::format("{}: {}", variant.name, first.reason));
-      fault = trace_fault(session, with_flags_of(against, variant), variant, first, true);
+      fault = trace_fault(session, against, variant, first, true);
       fault->told.trials = session.notes();
     }
     report.end("checked " + results::counted(session.notes().size(), "build"));

@@ -1,7 +1,10 @@
 #include "tools/explain/fault.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "support/error.hpp"
 #include "tools/explain/flag_blame.hpp"
 #include "tools/explain/function_blame.hpp"
 #include "tools/explain/sanitizers.hpp"
@@ -25,33 +28,38 @@ class fault_tracer {
   fault_tracer(trials& session, const matrix::variant& variant, const trial_result& fault)
       : session_(session), variant_(variant), fault_(fault) {}
 
-  fault_findings run(const matrix::variant& base, bool seeks_functions) {
+  fault_findings run(const matrix::variant& against, bool uses_sanitizers) {
     told_.symptom = fault_.reason;
     told_.workload = session_.workload_name();
-    const std::optional<blamed_flags> blamed = find_flags(base);
-    if (seeks_functions && (!blamed || !blamed->has(part_kind::floating_point)))
+    const std::optional<blamed_flags> blamed = find_flags(against);
+    if (uses_sanitizers && (!blamed || !blamed->has(part_kind::floating_point)))
       run_sanitizers(session_, variant_, told_);
-    if (blamed) locate(*blamed, seeks_functions);
+    if (blamed) locate(*blamed);
     sort_reports(told_);
     return {told_, blamed ? repairs() : std::vector<matrix::variant>()};
   }
 
  private:
-  void locate(const blamed_flags& blamed, bool seeks_functions) {
+  void locate(const blamed_flags& blamed) {
     told_.flags = blamed.words();
     told_.undo = blamed.undo;
     told_.is_undefined = blamed.has(part_kind::assumption);
     cured_ = blamed.cured;
     pair_files();
-    find_places(seeks_functions);
+    find_places();
   }
 
-  std::optional<blamed_flags> find_flags(const matrix::variant& base) {
+  std::optional<blamed_flags> find_flags(const matrix::variant& against) {
+    const matrix::variant base = with_flags_of(against, variant_);
     const flag_question question{
         [&](const matrix::variant& which) { return session_.effect_of(session_.check(which)); },
         [&](const flag_part& part) { return weight_for(part, fault_); }};
     auto blamed = blame_flags({base, variant_, session_.context()}, question);
     if (blamed) return blamed;
+    if (const trial_result other = session_.check(against); other.is_faulty()) {
+      throw input_error(fmt::format("\"{}\" does not work either: {}", against.name, other.reason),
+                        "name one that does with --against, such as --against -O0");
+    }
     matrix::variant plainest = base;
     plainest.flags = {"-O0"};
     plainest.pgo = false;
@@ -59,7 +67,8 @@ class fault_tracer {
       blamed = blame_flags({plainest, variant_, session_.context()}, question);
     if (blamed)
       told_.notes.emplace_back(
-          "With the right variant's flags it is wrong too, so it was compared with -O0.");
+          "Its backend, compiler or revision is wrong with the other variant's flags too, so it "
+          "was compared with -O0.");
     return blamed;
   }
 
@@ -98,7 +107,7 @@ class fault_tracer {
         session_.check(wrong.contains(files_.size()) ? variant_ : cured_, objects, description));
   }
 
-  void find_places(bool seeks_functions) {
+  void find_places() {
     std::vector<suspect> suspects;
     for (const file_pair& file : files_) suspects.push_back({weights_.at(file.key)});
     const auto startup = [&](const matrix::variant& which) {
@@ -115,9 +124,9 @@ class fault_tracer {
     culprits_ = asked.culprits();
     // Wrong functions in files that are otherwise right are proof against those files too.
     suspect_set blamed = culprits_;
-    if (!seeks_functions || !find_functions(blamed, asked.all_but({}))) {
+    if (!find_functions(blamed, asked.all_but({}))) {
       blamed = asked.with_accomplices(culprits_);
-      if (seeks_functions && blamed != culprits_) find_functions(blamed, asked.all_but({}));
+      if (blamed != culprits_) find_functions(blamed, asked.all_but({}));
     }
     if (blamed.empty()) culprits_.clear();
     told_.is_link_time = blamed.erase(files_.size()) > 0;
@@ -153,20 +162,44 @@ class fault_tracer {
     return !told_.functions.empty();
   }
 
-  std::vector<matrix::variant> repairs() const {
+  /// A header's function may be as wrong in files that the check does not exercise, and a test may
+  /// have its own copy of it.
+  suspect_set files_to_mend() {
+    std::vector<results::blamed_function> shared = told_.functions;
+    std::erase_if(shared, [&](const results::blamed_function& function) {
+      return function.place.empty() || std::ranges::any_of(culprits_, [&](std::size_t at) {
+               return function.place.starts_with(name_of(at) + ':');
+             });
+    });
+    suspect_set all = shared.empty() ? suspect_set() : files_holding(shared, files_, session_);
+    all.insert(culprits_.begin(), culprits_.end());
+    return all;
+  }
+
+  std::vector<matrix::variant> repairs() {
     const matrix::matrix_spec& spec = session_.context().spec;
-    const bool is_by_file = !spec.kind.is_built_in() && !spec.is_lane_kernel() &&
-                            !told_.undo.empty() && !culprits_.empty() &&
-                            !culprits_.contains(files_.size()) &&
-                            culprits_.size() < files_.size() + unchanged_.size();
-    if (!is_by_file) return {cured_};
+    if (spec.kind.is_built_in() || spec.is_lane_kernel() || told_.undo.empty() ||
+        culprits_.empty() || culprits_.contains(files_.size()) ||
+        (session_.has_check_line() && told_.functions.empty())) {
+      return {cured_};
+    }
+    const suspect_set files = files_to_mend();
+    if (files.size() == files_.size() + unchanged_.size()) return {cured_};
     std::vector<results::file_flags> added;
-    for (const std::size_t at : culprits_) {
+    for (const std::size_t at : files) {
       const fs::path name = fs::path(name_of(at)).relative_path();
       if (std::ranges::count(added, name.string(), &results::file_flags::match) == 0)
         added.push_back({name, told_.undo});
     }
-    return {matrix::with_file_flags(variant_, added), cured_};
+    const matrix::variant mended = matrix::with_file_flags(variant_, added);
+    if (session_.has_check_line() && !fault_.code.empty() &&
+        session_.check(mended).code == fault_.code) {
+      told_.notes.emplace_back(
+          "Only the check is built from those files. To mend them would leave the raced program as "
+          "it is, so the repair is for all files.");
+      return {cured_};
+    }
+    return {mended, cured_};
   }
 
   trials& session_;
@@ -183,10 +216,10 @@ class fault_tracer {
 
 }  // namespace
 
-fault_findings trace_fault(trials& session, const matrix::variant& base,
+fault_findings trace_fault(trials& session, const matrix::variant& against,
                            const matrix::variant& variant, const trial_result& fault,
-                           bool seeks_functions) {
-  return fault_tracer(session, variant, fault).run(base, seeks_functions);
+                           bool uses_sanitizers) {
+  return fault_tracer(session, variant, fault).run(against, uses_sanitizers);
 }
 
 }  // namespace flagrace::tools

@@ -13,9 +13,9 @@ struct fault_findings {
   std::vector<matrix::variant> repairs;
 };
 
-/// `fault` is what the session has found in `variant`. `base` is taken to be right.
-fault_findings trace_fault(trials& session, const matrix::variant& base,
+/// `fault` is what the session has found in `variant`. Throws input_error if `against` has one too.
+fault_findings trace_fault(trials& session, const matrix::variant& against,
                            const matrix::variant& variant, const trial_result& fault,
-                           bool seeks_functions);
+                           bool uses_sanitizers);
 
 }  // namespace flagrace::tools

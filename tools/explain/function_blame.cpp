@@ -6,10 +6,9 @@
 #include <array>
 #include <utility>
 
-#include "matrix/build/ninja.hpp"
-#include "support/system/signals.hpp"
 #include "support/words.hpp"
 #include "tools/explain/assembly.hpp"
+#include "tools/explain/compiler_calls.hpp"
 #include "tools/explain/source_functions.hpp"
 #include "tools/profile/symbols.hpp"
 
@@ -44,6 +43,10 @@ std::string last_name_in(const std::string& name) {
   return scope == std::string::npos ? name : name.substr(scope + 2);
 }
 
+std::string place_text(const function_place& place, const trials& session) {
+  return fmt::format("{}:{}", name_in_project(place.file, session.context().spec), place.line);
+}
+
 class function_inquiry {
  public:
   function_inquiry(const function_question& question, trials& session)
@@ -51,10 +54,10 @@ class function_inquiry {
 
   std::vector<results::blamed_function> run() {
     for_each_side([&](const compiled_file& file, const std::string& stem) {
-      add_step(file, {"-E", file.source}, stem + ".i");
-      add_step(file, {"-g", "-gno-split-dwarf", "-c", file.source}, stem + ".o");
+      calls_.add(file, {"-E", file.source}, stem + ".i");
+      calls_.add(file, {"-g", "-gno-split-dwarf", "-c", file.source}, stem + ".o");
     });
-    if (!run_steps()) return {};
+    if (!calls_.run()) return {};
     for_each_side([&](const compiled_file&, const std::string& stem) {
       read_source_functions(stem + ".o", functions_);
     });
@@ -82,34 +85,12 @@ class function_inquiry {
     }
   }
 
-  void add_step(const compiled_file& file, const strings& words, const std::string& output) {
-    strings command = file.call;
-    append(command, {"-w", "-fno-lto"});
-    if (question_.is_clang) command.emplace_back("-Qunused-arguments");
-    append(command, words);
-    append(command, {"-o", output});
-    constexpr double longest_seconds = 1800;
-    steps_.push_back({std::move(command), file.folder, output + ".log", longest_seconds});
-  }
-
-  bool run_steps() {
-    const auto steps = std::exchange(steps_, {});
-    const auto seconds =
-        matrix::run_steps(steps, session_.new_folder(), session_.context().jobs(), [] {});
-    throw_if_interrupted();
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-      if (seconds[at]) continue;
-      session_.report().detail(quote_words(steps[at].command) + '\n' + read_start(steps[at].log));
-      return false;
-    }
-    return true;
-  }
-
   std::map<function_place, std::string> attributes_for(set_apart rule) const {
     std::map<function_place, std::string> attributes;
     for (const auto& [place, function] : functions_) {
       strings words;
-      if (is_set_apart(place, function, rule)) words.emplace_back("noinline");
+      if (is_set_apart(place, function, rule))
+        words.emplace_back(question_.is_clang ? "noinline" : "noinline, noipa");
       if (is_kept_by_clang(place, function)) words.emplace_back("used");
       if (!words.empty()) attributes[place] = join(words, ", ");
     }
@@ -128,9 +109,9 @@ class function_inquiry {
       strings words = split(question_.is_clang ? "-fno-addrsig" : gcc_keeps_conventions, " ");
       append(words, {"-g0", "-fno-verbose-asm", "-S", "-x",
                      file.is_c() ? "cpp-output" : "c++-cpp-output", stem + ".ii"});
-      add_step(file, words, stem + ".s");
+      calls_.add(file, words, stem + ".s");
     });
-    if (!run_steps()) return false;
+    if (!calls_.run()) return false;
     pairs_.clear();
     for (std::size_t at = 0; at < question_.files.size(); ++at) {
       pairs_.emplace_back(
@@ -167,11 +148,11 @@ class function_inquiry {
       }
       const std::string stem = folder / std::to_string(at);
       write_file(stem + ".s", pairs_[at].mixed(symbols));
-      add_step(question_.files[at].wrong, {"-g0", "-c", "-x", "assembler", stem + ".s"},
-               stem + ".o");
+      calls_.add(question_.files[at].wrong, {"-g0", "-c", "-x", "assembler", stem + ".s"},
+                 stem + ".o");
       objects[question_.files[at].key] = stem + ".o";
     }
-    if (!run_steps()) return effect::unknown;
+    if (!calls_.run()) return effect::unknown;
     return question_.trial(objects, is_rest_wrong,
                            describe_mixture(is_rest_wrong ? right : wrong, is_rest_wrong));
   }
@@ -208,8 +189,7 @@ class function_inquiry {
     results::blamed_function blamed{name};
     const source_functions::value_type* at = function_called(name);
     if (at == nullptr) return blamed;
-    blamed.place = fmt::format("{}:{}", name_in_project(at->first.file, session_.context().spec),
-                               at->first.line);
+    blamed.place = place_text(at->first, session_);
     for (std::set<function_place> seen; is_library_file(at->first.file) &&
                                         !at->second.callers.empty() &&
                                         seen.insert(at->first).second;) {
@@ -225,7 +205,7 @@ class function_inquiry {
   const function_question& question_;
   trials& session_;
   fs::path folder_;
-  std::vector<matrix::build_step> steps_;
+  compiler_calls calls_{session_};
   source_functions functions_;
   /// One for each file.
   std::vector<assembly_pair> pairs_;
@@ -237,6 +217,31 @@ class function_inquiry {
 std::vector<results::blamed_function> blame_functions(const function_question& question,
                                                       trials& session) {
   return function_inquiry(question, session).run();
+}
+
+suspect_set files_holding(const std::vector<results::blamed_function>& functions,
+                          const std::vector<file_pair>& files, trials& session) {
+  const fs::path folder = session.new_folder();
+  const auto object_of = [&](std::size_t at) { return folder / fmt::format("{}.o", at); };
+  compiler_calls calls(session);
+  for (std::size_t at = 0; at < files.size(); ++at)
+    calls.add(files[at].right, {"-g", "-gno-split-dwarf", "-c", files[at].right.source},
+              object_of(at));
+  calls.run();
+  suspect_set holders;
+  for (std::size_t at = 0; at < files.size(); ++at) {
+    source_functions held;
+    read_source_functions(object_of(at), held);
+    const auto is_blamed = [&](const source_functions::value_type& entry) {
+      const auto is_it = [&](const results::blamed_function& function) {
+        return last_name_in(function.name) == entry.first.identifier &&
+               function.place == place_text(entry.first, session);
+      };
+      return std::ranges::any_of(functions, is_it);
+    };
+    if (!fs::exists(object_of(at)) || std::ranges::any_of(held, is_blamed)) holders.insert(at);
+  }
+  return holders;
 }
 
 }  // namespace flagrace::tools

@@ -28,4 +28,9 @@ struct function_question {
 std::vector<results::blamed_function> blame_functions(const function_question& question,
                                                       trials& session);
 
+/// The positions of the files that have compiled one of these functions from a header. All that
+/// cannot be told are among them.
+suspect_set files_holding(const std::vector<results::blamed_function>& functions,
+                          const std::vector<file_pair>& files, trials& session);
+
 }  // namespace flagrace::tools

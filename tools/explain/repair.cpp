@@ -1,5 +1,7 @@
 #include "tools/explain/repair.hpp"
 
+#include <algorithm>
+
 namespace flagrace::tools {
 
 std::optional<matrix::variant> first_right_repair(const race_setting& setting,
@@ -44,8 +46,12 @@ results::repair_info describe_repair(race_setting setting, const side_race& race
   if (!mended || !info.wrong_speedup) return info;
   // The figures that stand side by side come from one race.
   info.speedup = mended;
-  if (info.wrong_speedup->low.value_or(0) > 1 + setting.options.rules.margin)
-    info.share_kept = (mended->value - 1) / (info.wrong_speedup->value - 1);
+  const double gain = info.wrong_speedup->value - 1;
+  const auto is_precise = [&](const results::ratio& it) {
+    return it.value - it.low.value_or(0) < 0.2 * gain;
+  };
+  if (gain > setting.options.rules.margin && is_precise(*mended) && is_precise(*info.wrong_speedup))
+    info.share_kept = std::clamp((mended->value - 1) / gain, 0.0, 1.0);
   return info;
 }
 

@@ -100,6 +100,8 @@ void sort_reports(results::explanation& told) {
                                    ? std::ranges::any_of(told.files, is_in_file)
                                    : std::ranges::any_of(told.functions, is_in_function);
   }
+  told.is_undefined = told.is_undefined ||
+                      std::ranges::any_of(reports, &results::sanitizer_report::is_in_blamed_code);
   std::ranges::stable_sort(reports, std::greater(), [&](const results::sanitizer_report& it) {
     return std::pair(it.is_in_blamed_code, fits_flags(it, told.flags));
   });

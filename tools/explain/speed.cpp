@@ -35,7 +35,7 @@ const results::ranking& clearest_workload(const side_race& pair, const results::
   if (best != nullptr) return *best;
   const std::string& culprit = pair.fault_of(told.against).empty() ? told.variant : told.against;
   throw error(fmt::format("\"{}\" could not be timed: {}", culprit, pair.fault_of(culprit)),
-              "name a variant that works with --against");
+              "to learn why, name it with --variant, and one that works with --against");
 }
 
 std::vector<results::function_times> function_times_of(const hot_spots& against,

@@ -50,13 +50,22 @@ fs::path trials::new_folder() {
   return folder;
 }
 
-std::string trials::build(const matrix::variant& which, trial_result& result) {
+bool trials::has_check_line() const {
+  const matrix::node table = spec_.code_with_settings();
+  return table.find("check_command") != nullptr || table.find("check_output") != nullptr;
+}
+
+void trials::remember(const trial_result& result) {
+  if (!result.code.empty() && result.outcome != status::skipped && !has_check_line())
+    by_code_.emplace(result.code, result);
+}
+
+void trials::build(const matrix::variant& which, trial_result& result) {
   throw_if_interrupted();
   std::vector<matrix::variant> variants = {which};
   // A kernel has a reference of its own.
   if (!spec_.kind.is_built_in() && !spec_.is_lane_kernel())
     variants.insert(variants.begin(), reference_);
-  std::string code;
   result = {.store = which.launcher.parent_path()};
   for (const matrix::built_module& module : subject_->build(variants)) {
     const results::build_record& record = module.record;
@@ -65,20 +74,17 @@ std::string trials::build(const matrix::variant& which, trial_result& result) {
         throw error(fmt::format("\"{}\" cannot be built: {}", record.variant, record.reason),
                     "name a variant that works with --against");
       }
-      if (!record.code_hash.empty()) by_code_.try_emplace(record.code_hash);
+      reference_code_ = record.code_hash;
       continue;
     }
     if (!module.files.empty()) entries_.insert(matrix::build_cache::entry_holding(module.files[0]));
-    code += record.code_hash;
+    result.code += record.code_hash;
     if (module.is_ok()) continue;
     // A program that crashes while it lists its benchmarks has been built.
     result.outcome = module.files.empty() ? status::skipped : record.outcome;
     result.reason = record.reason;
     result.log = module.log;
   }
-  // A line that checks may run other programs than the one that is raced.
-  const matrix::node table = spec_.code_with_settings();
-  return table.find("check_command") != nullptr ? "" : code;
 }
 
 void trials::run_check(const matrix::variant& which, const std::string& description,
@@ -89,7 +95,8 @@ void trials::run_check(const matrix::variant& which, const std::string& descript
           subject_->check(work_, which, {.timeout_seconds = timeout_seconds_}, {}).record;
       result.outcome = record.outcome;
       result.reason = record.reason;
-      result.is_checked = record.checked;
+      // What it was compared with has run, and is right by definition.
+      if (record.outcome == status::wrong) remember({.code = reference_code_});
     }
   } catch (const matrix::variant_fault& fault) {
     result.outcome = fault.outcome;
@@ -112,7 +119,7 @@ trial_result trials::find_fault(const matrix::variant& which) {
   tried.name += " again";
   tried.launcher = keeping_launcher(new_folder(), varying_);
   trial_result result;
-  const std::string code = build(tried, result);
+  build(tried, result);
   if (result.outcome == status::skipped) {
     throw error(fmt::format("\"{}\" cannot be built: {}", which.name, result.reason),
                 "flagrace check shows the log");
@@ -130,7 +137,7 @@ trial_result trials::find_fault(const matrix::variant& which) {
       timeout_seconds_ = std::min(timeout_seconds_, 5 + 20 * (now_seconds() - start));
     fault_ = result.outcome;
     by_name_[which.name] = result;
-    if (!code.empty()) by_code_[code] = result;
+    remember(result);
     // Only its kernel needs to be built from here on.
     if (spec_.workloads.size() > 1) {
       spec_ = spec_.narrowed_to(work.info.name);
@@ -145,14 +152,14 @@ trial_result trials::build_and_check(matrix::variant which, const std::string& d
   // The subject remembers checks by the variant's name.
   which.name = fmt::format("trial {}", folders_);
   trial_result result;
-  const std::string code = build(which, result);
-  if (result.outcome != status::skipped && by_code_.contains(code)) {
-    trial_result known = by_code_.at(code);
+  build(which, result);
+  if (result.outcome != status::skipped && by_code_.contains(result.code)) {
+    trial_result known = by_code_.at(result.code);
     known.store = result.store;
     return known;
   }
   run_check(which, description, result);
-  if (!code.empty() && result.outcome != status::skipped) by_code_[code] = result;
+  remember(result);
   return result;
 }
 

@@ -17,7 +17,8 @@ struct trial_result {
   results::status outcome = results::status::ok;
   std::string reason;
   std::string log;
-  bool is_checked = false;
+  /// A hash of the raced program's code, or empty.
+  std::string code;
   /// Where its objects are.
   fs::path store;
 
@@ -54,14 +55,17 @@ class trials {
 
   const matrix::build_context& context() const { return context_; }
   progress& report() const { return report_; }
+  /// Whether a line of the user's checks, which may build and run other code than is raced.
+  bool has_check_line() const;
   /// A new folder, which lasts as long as this does.
   fs::path new_folder();
   /// The programs that were run.
   const std::vector<results::trial_note>& notes() const { return notes_; }
 
  private:
-  /// Returns a hash of the code, or nothing if that would not settle the check.
-  std::string build(const matrix::variant& which, trial_result& result);
+  void build(const matrix::variant& which, trial_result& result);
+  /// For the next build with the same code, if that settles its check.
+  void remember(const trial_result& result);
   void run_check(const matrix::variant& which, const std::string& description,
                  trial_result& result);
   trial_result build_and_check(matrix::variant which, const std::string& description);
@@ -78,6 +82,7 @@ class trials {
   results::status fault_ = results::status::ok;
   double timeout_seconds_;
   strings varying_;
+  std::string reference_code_;
   int folders_ = 0;
   std::map<std::string, trial_result> by_name_;
   std::map<std::string, trial_result> by_code_;

@@ -24,6 +24,12 @@ const remark_rule strict_cost_model = {
     {"at -O2, GCC leaves out any loop that needs an overlap check or a scalar remainder",
      "-fvect-cost-model=dynamic"}};
 
+/// GCC says this of some loops that have no branch left.
+const remark_rule has_branch = {
+    {"control flow", "switch statement"},
+    {"it has a branch that the compiler may not turn into a selection", "-fno-trapping-math",
+     "compute both sides, and choose between them with `?:`"}};
+
 const remark_rule remark_rules[] = {
     {{"reorder floating-point", "unsafe fp math", "unsupported use in stmt",
       "identified as reduction"},
@@ -39,9 +45,6 @@ const remark_rule remark_rules[] = {
     {{"number of iterations", "number of loop iterations", "multiple exits"},
      {"the number of passes is not known when it starts", "",
       "copy the bound to a local variable, and take out any `break`"}},
-    {{"control flow", "switch statement"},
-     {"it has a branch that the compiler may not turn into a selection", "-fno-trapping-math",
-      "compute both sides, and choose between them with `?:`"}},
     {{"access pattern", "data ref", "gather", "scatter", "interleav", "strided"},
      {"its elements are not side by side in memory", "",
       "keep each field in an array of its own, and let the inner loop walk along it"}},
@@ -63,6 +66,10 @@ results::loop_advice advice_for(const results::loop_listing& loop, bool has_stri
   const bool takes_roots = std::ranges::any_of(
       loop.code, [](const results::listing_line& line) { return contains(line.text, "sqrt"); });
   if (takes_roots && applies(sets_errno)) return sets_errno.advice;
+  const auto jumps = std::ranges::count_if(loop.code, [](const results::listing_line& line) {
+    return starts_with_any(line.text, "j b. cb tb");
+  });
+  if (jumps > 1 && applies(has_branch)) return has_branch.advice;
   if (has_strict_cost_model && applies(strict_cost_model)) return strict_cost_model.advice;
   const auto* rule = std::ranges::find_if(remark_rules, applies);
   return rule != std::end(remark_rules) ? rule->advice : results::loop_advice();

@@ -29,14 +29,15 @@ struct source_loop {
 /// the loop starts.
 std::pair<source_frame, std::string> start_of(const code_site& site, const loop_remarks& remarks) {
   for (source_frame frame : site.loop_frames) {
-    const std::string file = fs::path(frame.file).filename();
-    auto found = remarks.upper_bound({file, frame.line});
-    if (found == remarks.begin()) continue;
-    --found;
-    if (found->first.first != file || frame.line - found->first.second > longest_loop_lines)
-      continue;
-    frame.line = found->first.second;
-    return {frame, found->second};
+    // The compiler may have been given a relative path.
+    for (std::string file = frame.file; !file.empty();
+         file.erase(0, std::min(file.find('/'), file.size() - 1) + 1)) {
+      auto found = remarks.upper_bound({file, frame.line});
+      if (found == remarks.begin() || (--found)->first.first != file) continue;
+      if (frame.line - found->first.second > longest_loop_lines) break;
+      frame.line = found->first.second;
+      return {frame, found->second};
+    }
   }
   return {site.loop_frames.at(0), ""};
 }

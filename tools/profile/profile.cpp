@@ -31,11 +31,13 @@ nlohmann::json scalar_loops_of(const hot_spots& found) {
 }
 
 strings chosen_variants(const results::summary& tables, const results::ranking& ranking,
-                        bool takes_all) {
+                        const strings& selected) {
+  const bool takes_all = !selected.empty();
   strings names;
   // Where the baseline wins, the runner-up is what there is to compare it with.
   const results::row* rival = nullptr;
   for (const results::row* row : tables.rows_of(ranking)) {
+    if (takes_all && !matrix::matches_any(selected, row->variant)) continue;
     if (takes_all && row->outcome == results::status::wrong) names.push_back(row->variant);
     if (row->outcome != results::status::ok || !row->speedup) continue;
     if (takes_all || row->variant == ranking.baseline) {
@@ -168,7 +170,7 @@ class profiler {
     if (found.total.samples < fewest_samples) {
       throw matrix::variant_fault(fmt::format(
           "perf took {} samples of its own code, which are too few for shares; it spends its time "
-          "in the kernel or asleep, or --duration is too short",
+          "in the kernel or asleep, or the recording is too short",
           found.total.samples));
     }
     found.workload = work.info.name;
@@ -219,7 +221,7 @@ std::vector<profile_request> usual_profiles(const matrix::run& finished,
   std::vector<profile_request> wanted;
   for (const results::ranking& ranking : tables.rankings) {
     for (const std::string& name :
-         chosen_variants(tables, ranking, !finished.spec().asked.variants.empty())) {
+         chosen_variants(tables, ranking, finished.spec().asked.variants)) {
       wanted.push_back({ranking.workload, name});
     }
   }

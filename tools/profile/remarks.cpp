@@ -8,7 +8,9 @@ namespace {
 constexpr std::size_t most_bytes = std::size_t{1} << 28;
 
 loop_remarks::key_type loop_at(std::string_view file, const std::string& line) {
-  return {fs::path(file).filename(), static_cast<int>(std::strtol(line.c_str(), nullptr, 10))};
+  std::string path = fs::path(file).lexically_normal();
+  while (path.starts_with("../")) path.erase(0, 3);
+  return {path, static_cast<int>(std::strtol(line.c_str(), nullptr, 10))};
 }
 
 /// What stands between `start` and the next `end`, without YAML's quotes.

@@ -9,7 +9,7 @@
 
 namespace flagrace::tools {
 
-/// By a loop's file name and first line: why it was not vectorised, or nothing if it was.
+/// By the end of a loop's path and its first line: why it was not vectorised, or nothing if it was.
 using loop_remarks = std::map<std::pair<std::string, int>, std::string>;
 
 struct compiler_remarks {

@@ -49,12 +49,11 @@ std::string sanitizers_line(const std::vector<sanitizer_report>& reports, const 
                                 ? ", but they do not see an access through the wrong type"
                                 : "";
   if (reports.empty()) return "found nothing" + blind;
-  if (!reports[0].is_in_blamed_code && !told.files.empty())
-    return "found nothing there" + blind + ". The report has what they found elsewhere";
+  const bool is_elsewhere = !reports[0].is_in_blamed_code && !told.files.empty();
   strings lines = reports[0].lines;
   lines.resize(
       std::min<std::size_t>(lines.size(), contains(join(lines, ""), "AddressSan") ? 3 : 1));
-  return join(lines, " ");
+  return (is_elsewhere ? "found nothing there" + blind + ". Elsewhere: " : "") + join(lines, " ");
 }
 
 void add_fault_lines(document& to, const explanation& told) {
@@ -80,9 +79,8 @@ void add_fault_lines(document& to, const explanation& told) {
   }
   if (!told.flags.empty()) {
     const bool has_place = !told.files.empty() || told.is_link_time;
-    add("proof", fmt::format("it is wrong with only {0}, and right with all but {0} ({1} checked)",
-                             has_place ? "those flags there" : "those flags",
-                             counted(told.trials.size(), "build")));
+    add("proof", fmt::format("it is wrong with only {0}, and right with all but {0}",
+                             has_place ? "those flags there" : "those flags"));
     if (!has_place) add("not found", "no file shows the fault when the others are built right");
     if (!told.files.empty() && told.functions.empty())
       add("not found", "no function shows the fault when it is compiled apart from the others");
@@ -162,9 +160,10 @@ void add_speed_lines(document& to, const explanation& told) {
     if (advice.reason.empty() || contains(reasons, advice.reason)) continue;
     reasons.push_back(advice.reason);
     const bool is_scalar_in_both = !variant.remark.empty() && !against.remark.empty();
-    add("scalar as", advice.reason + (is_scalar_in_both && !advice.source_change.empty()
-                                          ? "; in the source, " + advice.source_change
-                                          : ""));
+    add("scalar", "most likely, " + advice.reason +
+                      (is_scalar_in_both && !advice.source_change.empty()
+                           ? "; in the source, " + advice.source_change
+                           : ""));
   }
   for (const raced_advice& it : told.advice) add(it.is_faster ? "add" : "no help", advice_line(it));
   for (const std::string& note : told.notes) list.lines.emplace_back("note", note);

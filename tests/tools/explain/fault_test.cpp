@@ -119,6 +119,52 @@ target_link_libraries(app total valid))");
   EXPECT_EQ(told.at("repair").at("file_flags").size(), 2U);
 }
 
+TEST_F(slow_explaining_faults, repairs_the_raced_program_where_a_test_has_shown_a_headers_fault) {
+  write_kahan_program();
+  user.write("test.cpp", R"(#include "src/kahan.hpp"
+int main() {
+  kahan k{large};
+  for (int i = 0; i < 64; ++i) k.add(small);
+  volatile double sum = k.sum;
+  return sum - large == 32 ? 0 : 1;
+})");
+  const std::string code = R"([source]
+files = ["main.cpp", "src/total.cpp"]
+check_stdout = false
+check_command = '$CXX $CXXFLAGS test.cpp -o "$BUILD_DIR/t" && "$BUILD_DIR/t"'
+)";
+  user.write("matrix.toml", code);
+  ASSERT_NO_FATAL_FAILURE(explain("-O2 -ffast-math"));
+  EXPECT_EQ(list("files"), (strings{"test.cpp", "src/kahan.hpp"})) << text;
+  EXPECT_TRUE(has(text, "-fno-associative-math in src/total.cpp, test.cpp"));
+  const std::size_t start = text.find("flags = [");
+  user.write("matrix.toml", text.substr(start, text.find("For your build") - start) + code);
+  EXPECT_TRUE(exits_with(0, user.flagrace("check")));
+
+  // Without a function that they share, nothing says which of the program's files are safe.
+  user.write("test.cpp",
+             "volatile double zero;\nint main() { double x = zero / zero; return x == x; }");
+  user.write("matrix.toml", code);
+  ASSERT_NO_FATAL_FAILURE(explain("-O2 -ffast-math"));
+  EXPECT_EQ(told.at("repair").at("variant"), "g++ -O2 -ffast-math -fno-finite-math-only");
+}
+
+TEST_F(slow_explaining_faults, blames_the_function_without_a_return_and_wants_a_rival_that_works) {
+  user.write("main.cpp", R"(#include <cstdio>
+volatile int count = 3;
+int cells[8];
+static int fill() { for (int i = 0; i < count; ++i) cells[i] = i; }
+int main() { fill(); std::printf("%d\n", cells[2]); })");
+  user.write("matrix.toml", "[source]\nfiles = 'main.cpp'\n");
+  const outcome result = user.flagrace("explain", {"--variant", "-O3", "--timeout", "1s"});
+  EXPECT_TRUE(exits_with(2, result));
+  EXPECT_TRUE(has(result.err, "\"g++ -O2\" does not work either"));
+  if (!contains(user.call({"g++", "-dumpversion"}), "12")) GTEST_SKIP() << "GCC 13 traps at -O0";
+  ASSERT_NO_FATAL_FAILURE(explain("-O2", {"--against", "-O0", "--timeout", "1s"}));
+  EXPECT_EQ(list("functions"), strings{"fill"}) << text;
+  EXPECT_TRUE(has(text, "undefined behaviour"));
+}
+
 TEST_F(slow_explaining_faults, takes_march_apart_for_a_fused_multiply_add) {
   if (isa_level(cpu_features()) < "x86-64-v3") GTEST_SKIP() << "this CPU lacks FMA";
   write_c_program(R"(volatile double side = 1.1;

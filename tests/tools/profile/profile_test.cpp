@@ -164,8 +164,9 @@ int main(void) { for (int i = 0; i < 4000; ++i) add(a, b, count); double x = zer
 build = '$CC $CFLAGS "$PWD/main.c" -o app'
 run = './app'
 check_stdout = true)");
-  text = run("app/m.toml --variant '*'");
-  const strings words = split(line_after(text, "[2]  g++ -O2 -ffast-math", 0), " ");
+  text = run("app/m.toml --variant '*fast*'");
+  EXPECT_EQ(row_of(tables_of(folder / "r"), "g++ -O2 -ffast-math").outcome, results::status::wrong);
+  const strings words = split(line_after(text, "[1]  g++ -O2 -ffast-math", 0), " ");
   EXPECT_GT(parse_number(words.at(5)), 100) << text;
   EXPECT_FALSE(has(text, "not identical"));
   for (const std::string& report : {text, read_file(folder / "r/report.html")})
