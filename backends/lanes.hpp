@@ -1,7 +1,7 @@
 #pragma once
 
 // The lane interface: write a kernel once over `floats`, and build it for any backend with
-// -DFLAGRACE_BACKEND=scalar|sse|vc|xsimd|stdsimd|cuda.
+// -DFLAGRACE_BACKEND=scalar|sse|vc|xsimd|highway|stdsimd|cuda.
 //
 //   using namespace flagrace::lanes;
 //   for (int i = 0; i < n; i += width) {
@@ -152,7 +152,7 @@ FLAGRACE_INLINE void store(float* to, floats x) { backend::store(to, x.native); 
 FLAGRACE_INLINE floats load(const float* from, int count) {
   if (count >= width) return load(from);
   float image[width];
-  detail::moves<width>::load_first(image, from, count);
+  backend::moves::load_first(image, from, count);
   return load(image);
 }
 
@@ -161,7 +161,7 @@ FLAGRACE_INLINE void store(float* to, floats x, int count) {
   if (count >= width) return store(to, x);
   float image[width];
   store(image, x);
-  detail::moves<width>::store_first(to, image, count);
+  backend::moves::store_first(to, image, count);
 }
 
 /// 0, 1, 2, ...
@@ -177,7 +177,7 @@ FLAGRACE_INLINE mask first_lanes(int count) { return lane_numbers() < static_cas
 /// Lane i is base[index[i]].
 FLAGRACE_INLINE floats gather(const float* base, const std::int32_t* index) {
   float image[width];
-  detail::moves<width>::gather(image, base, index);
+  backend::moves::gather(image, base, index);
   return load(image);
 }
 
@@ -189,7 +189,7 @@ FLAGRACE_INLINE void load_rows(const float* const* row, floats* columns) {
   FLAGRACE_UNROLL
   for (int column = 0; column < Count; column += 4) {
     float images[4][width];
-    detail::moves<width>::load_four(images, row, column);
+    backend::moves::load_four(images, row, column);
     FLAGRACE_UNROLL
     for (int k = 0; k < 4; ++k) columns[column + k] = load(images[k]);
   }
@@ -204,7 +204,7 @@ FLAGRACE_INLINE void store_rows(float* const* row, const floats* columns) {
     float images[4][width];
     FLAGRACE_UNROLL
     for (int k = 0; k < 4; ++k) store(images[k], columns[column + k]);
-    detail::moves<width>::store_four(row, column, images);
+    backend::moves::store_four(row, column, images);
   }
 }
 
@@ -213,19 +213,19 @@ FLAGRACE_INLINE void store_rows(float* const* row, const floats* columns) {
 FLAGRACE_INLINE int compress_store(float* to, floats x, mask m) {
   float image[width];
   store(image, x);
-  detail::moves<width>::compress(to, image, bits(m));
+  backend::moves::compress(to, image, bits(m));
   return count(m);
 }
 
 /// The same for the `width` integers at `from`, which may overlap `to` if it does not precede it.
 FLAGRACE_INLINE int compress_store(std::int32_t* to, const std::int32_t* from, mask m) {
-  detail::moves<width>::compress(to, from, bits(m));
+  backend::moves::compress(to, from, bits(m));
   return count(m);
 }
 
 /// The same for the integers first, first + 1, ...
 FLAGRACE_INLINE int compress_indices(std::int32_t* to, std::int32_t first, mask m) {
-  detail::moves<width>::compress_indices(to, first, bits(m));
+  backend::moves::compress_indices(to, first, bits(m));
   return count(m);
 }
 
@@ -234,13 +234,13 @@ FLAGRACE_INLINE int compress_indices(std::int32_t* to, std::int32_t first, mask 
 FLAGRACE_INLINE float reduce_sum(floats x) {
   float image[width];
   store(image, x);
-  return detail::moves<width>::sum(image);
+  return backend::moves::sum(image);
 }
 
 FLAGRACE_INLINE float reduce_max(floats x) {
   float image[width];
   store(image, x);
-  return detail::moves<width>::max(image);
+  return backend::moves::max(image);
 }
 
 }  // namespace flagrace::lanes

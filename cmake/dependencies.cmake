@@ -7,6 +7,7 @@ find_package(benchmark 1.7 REQUIRED)
 
 # The libraries behind the backends. A variant whose library is missing is skipped.
 find_path(FLAGRACE_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+find_path(FLAGRACE_HIGHWAY_INCLUDE_DIR hwy/highway.h)
 find_path(FLAGRACE_VC_INCLUDE_DIR Vc/Vc)
 find_library(FLAGRACE_VC_LIBRARY Vc)
 find_program(FLAGRACE_NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)

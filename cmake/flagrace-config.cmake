@@ -1,7 +1,7 @@
 # find_package(flagrace [COMPONENTS BACKEND...]) defines
 #
 #   flagrace::lanes      the lane headers; scalar, unless FLAGRACE_BACKEND is defined
-#   flagrace::BACKEND    the same over scalar, sse, vc, xsimd, stdsimd or cuda, with its library
+#   flagrace::BACKEND    the same over scalar, sse, vc, xsimd, highway, stdsimd or cuda, with its library
 #   flagrace::flagrace   the program
 #   flagrace_BACKENDS    the backends that this machine has all the parts for
 #
@@ -48,6 +48,11 @@ if(FLAGRACE_XSIMD_INCLUDE_DIR)
   _flagrace_backend(xsimd INCLUDE "${FLAGRACE_XSIMD_INCLUDE_DIR}")
 endif()
 
+find_path(FLAGRACE_HIGHWAY_INCLUDE_DIR hwy/highway.h)
+if(FLAGRACE_HIGHWAY_INCLUDE_DIR)
+  _flagrace_backend(highway INCLUDE "${FLAGRACE_HIGHWAY_INCLUDE_DIR}")
+endif()
+
 find_file(FLAGRACE_STDSIMD_HEADER experimental/simd NO_DEFAULT_PATH
           PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 if(FLAGRACE_STDSIMD_HEADER)
@@ -72,6 +77,6 @@ foreach(_flagrace_wanted IN LISTS flagrace_FIND_COMPONENTS)
     string(REPLACE ";" ", " _flagrace_found "${flagrace_BACKENDS}")
     set(flagrace_NOT_FOUND_MESSAGE
         "The backend ${_flagrace_wanted} is not available here. These are: ${_flagrace_found}. \
-vc needs Vc, xsimd needs xsimd, and cuda needs enable_language(CUDA) first.")
+vc, xsimd and highway need their libraries, and cuda needs enable_language(CUDA) first.")
   endif()
 endforeach()

@@ -64,7 +64,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # dpkg-shlibdeps adds what the programs link. These are what they compile with, at run time.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "g++ (>= 4:12) | clang (>= 1:14), ninja-build, vc-dev, libxsimd-dev, libbenchmark-dev")
+    "g++ (>= 4:12) | clang (>= 1:14), ninja-build, vc-dev, libxsimd-dev, libhwy-dev, libbenchmark-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, git, linux-perf | linux-tools-generic")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, llvm, nvidia-cuda-toolkit, slurm-client")
 include(CPack)

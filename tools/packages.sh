@@ -5,7 +5,7 @@
 
 build_packages=(
   g++ cmake ninja-build pkgconf
-  vc-dev libxsimd-dev libbenchmark-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev
+  vc-dev libxsimd-dev libhwy-dev libbenchmark-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev
   libfmt-dev libsimdjson-dev libboost-math-dev libxxhash-dev zlib1g-dev libhepmc3-dev
   libprotobuf-dev protobuf-compiler libonnx-dev libelf-dev libdw-dev libhwloc-dev libpugixml-dev
 )

@@ -1,7 +1,7 @@
 #pragma once
 
-// Moving data between lanes: tails, gathers, compression, transposes and reductions. The SIMD
-// libraries lack most of these, or have them only in some versions, so all backends share them.
+// Moving data between lanes: tails, gathers, compression, transposes and reductions. A backend
+// takes these as its `moves`, and may put its library's own in the place of some.
 // They work on a vector's image in memory, which an optimising compiler keeps in a register.
 
 #include <cstddef>

@@ -5,13 +5,14 @@
 #include <cmath>
 #include <cstdint>
 
-#include "../common/macros.hpp"
+#include "../common/moves.hpp"
 
 namespace flagrace::lanes::backend {
 
 using vector = float;
 using condition = bool;
 inline constexpr int width = 1;
+using moves = detail::moves<width>;
 
 FLAGRACE_INLINE vector load(const float* from) { return *from; }
 FLAGRACE_INLINE void store(float* to, vector x) { *to = x; }

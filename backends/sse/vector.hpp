@@ -4,11 +4,12 @@
 
 #include <cstdint>
 
-#include "../common/macros.hpp"
+#include "../common/moves.hpp"
 
 namespace flagrace::lanes::backend {
 
 inline constexpr int width = 4;
+using moves = detail::moves<width>;
 
 /// All ones or all zeros in each lane.
 struct condition {

@@ -14,6 +14,7 @@ namespace stdx = std::experimental;
 using vector = stdx::native_simd<float>;
 using condition = vector::mask_type;
 inline constexpr int width = static_cast<int>(vector::size());
+using moves = detail::moves<width>;
 
 FLAGRACE_INLINE vector load(const float* from) { return {from, stdx::element_aligned}; }
 FLAGRACE_INLINE void store(float* to, vector x) { x.copy_to(to, stdx::element_aligned); }
@@ -26,7 +27,7 @@ FLAGRACE_INLINE vector select(condition m, vector a, vector b) {
 FLAGRACE_INLINE std::uint32_t bits(condition m) {
   float image[width];
   store(image, select(m, -1.0F, 0.0F));
-  return detail::moves<width>::sign_bits(image);
+  return moves::sign_bits(image);
 }
 
 /// The library's own fma goes lane by lane.
@@ -35,7 +36,7 @@ FLAGRACE_INLINE vector fma(vector a, vector b, vector c) {
   store(images[0], a);
   store(images[1], b);
   store(images[2], c);
-  detail::moves<width>::fma(images[0], images[1], images[2]);
+  moves::fma(images[0], images[1], images[2]);
   return load(images[0]);
 }
 

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "../common/macros.hpp"
+#include "../common/moves.hpp"
 
 namespace flagrace::lanes::backend {
 
@@ -24,6 +24,7 @@ struct vector {
 
 using condition = Vc::float_m;
 inline constexpr int width = static_cast<int>(Vc::float_v::Size);
+using moves = detail::moves<width>;
 
 FLAGRACE_INLINE vector operator+(vector a, vector b) { return a.vc() + b.vc(); }
 FLAGRACE_INLINE vector operator-(vector a, vector b) { return a.vc() - b.vc(); }

@@ -12,6 +12,7 @@ namespace flagrace::lanes::backend {
 using vector = xsimd::batch<float>;
 using condition = xsimd::batch_bool<float>;
 inline constexpr int width = static_cast<int>(vector::size);
+using moves = detail::moves<width>;
 
 FLAGRACE_INLINE vector load(const float* from) { return vector::load_unaligned(from); }
 FLAGRACE_INLINE void store(float* to, vector x) { x.store_unaligned(to); }
@@ -29,7 +30,7 @@ FLAGRACE_INLINE std::uint32_t bits(condition m) {
 #else
   float image[width];
   store(image, select(m, vector(-1.0F), vector(0.0F)));
-  return detail::moves<width>::sign_bits(image);
+  return moves::sign_bits(image);
 #endif
 }
 

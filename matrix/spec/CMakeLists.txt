@@ -14,4 +14,5 @@ target_compile_definitions(flagrace_matrix_spec
           FLAGRACE_BENCHMARK_LIBRARY_DIR="${benchmark_library_dir}"
           FLAGRACE_VC_INCLUDE_DIR="${FLAGRACE_VC_INCLUDE_DIR}"
           FLAGRACE_VC_LIBRARY_DIR="${vc_library_dir}"
+          FLAGRACE_HIGHWAY_INCLUDE_DIR="${FLAGRACE_HIGHWAY_INCLUDE_DIR}"
           FLAGRACE_XSIMD_INCLUDE_DIR="${FLAGRACE_XSIMD_INCLUDE_DIR}")

@@ -70,6 +70,18 @@ backend_setup find_xsimd() {
       "", include_arguments(include), {}, join({part("MAJOR"), part("MINOR"), part("PATCH")}, ".")};
 }
 
+backend_setup find_highway() {
+  const fs::path include =
+      find_folder_of("hwy/highway.h", {"include"}, FLAGRACE_HIGHWAY_INCLUDE_DIR);
+  if (include.empty()) return {"Highway is not installed (Debian: libhwy-dev)"};
+  const auto part = [&](const std::string& name) {
+    const std::string old = macro_value(include / "hwy/highway.h", "HWY_" + name);
+    return old != "?" ? old : macro_value(include / "hwy/base.h", "HWY_" + name);
+  };
+  return {
+      "", include_arguments(include), {}, join({part("MAJOR"), part("MINOR"), part("PATCH")}, ".")};
+}
+
 backend_setup find_onnxruntime() {
   const strings roots = split(environment_value("ONNXRUNTIME_ROOT"), ":");
   const fs::path include = find_folder_of(
@@ -105,6 +117,7 @@ const std::vector<backend>& backends() {
        .needs_x86 = true},
       {"vc", "the Vc library, up to 8 lanes", find_vc},
       {"xsimd", "the xsimd library, up to 16 lanes", find_xsimd},
+      {"highway", "the Highway library, up to 16 lanes", find_highway},
       {"stdsimd", "std::experimental::simd from libstdc++", needs_nothing},
       {.name = "cuda", .summary = "an NVIDIA GPU", .find = find_cuda, .is_gpu = true},
       {.name = "onnxruntime",

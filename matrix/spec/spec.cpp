@@ -213,7 +213,7 @@ void read_keys(const node& root, matrix_spec& spec) {
   if (root.find("source") != nullptr) spec.source = read_source_table(spec);
   if (const node* entries = root.find("file_flags")) read_file_flags(*entries, spec);
   if (spec.is_lane_kernel() && spec.backends.empty()) {
-    spec.backends = {"scalar", "sse", "vc", "xsimd", "cuda"};
+    spec.backends = {"scalar", "sse", "vc", "xsimd", "highway", "cuda"};
   }
 
   spec.compilers = asked.compilers.empty() ? root.texts("compilers") : asked.compilers;

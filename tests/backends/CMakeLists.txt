@@ -35,4 +35,5 @@ endfunction()
 
 flagrace_test(lanes SOURCES lanes_test.cpp)
 flagrace_test_modules(lanes probe.cpp ${FLAGRACE_CPU_BACKENDS}
-                      scalar_v3 sse_v3 vc_v3 xsimd_v3 stdsimd_v3 xsimd_v4)
+                      scalar_v3 sse_v3 vc_v3 xsimd_v3 highway_v2 highway_v3 stdsimd_v3
+                      xsimd_v4 highway_v4)

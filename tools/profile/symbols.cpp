@@ -21,7 +21,7 @@ std::string name_of_symbol(const std::string& symbol) {
 
 bool is_library_file(const std::string& file) {
   for (const char* part : {"/usr/include/", "/usr/lib/", "/include/flagrace/", "/include/xsimd/",
-                           "/include/Vc/", "/include/c++/"}) {
+                           "/include/Vc/", "/include/hwy/", "/include/c++/"}) {
     if (contains(file, part)) return true;
   }
   return false;

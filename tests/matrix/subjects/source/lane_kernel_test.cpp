@@ -112,7 +112,7 @@ TEST(lane_kernel, is_known_by_its_include_however_the_file_was_saved) {
       {{"crlf.hpp", "\xEF\xBB\xBF#  include <flagrace/kernel.hpp>\r\n"},
        {"loop.hpp", "#include \"loop.hpp\"\n// #include <flagrace/kernel.hpp>\n"}});
   EXPECT_EQ(matrix::load_matrix(user.folder() / "crlf.hpp").backends,
-            strings({"scalar", "sse", "vc", "xsimd", "cuda"}));
+            strings({"scalar", "sse", "vc", "xsimd", "highway", "cuda"}));
   EXPECT_EQ(matrix::load_matrix(user.folder() / "loop.hpp").backends, strings());
 }
 
