@@ -119,7 +119,7 @@ def explain(project: Path, options: argparse.Namespace) -> tuple[dict[str, Any],
 def score(found: dict[str, Any], kind: str, site: Site, function: str) -> str:
     flags, files, functions = (found.get(key, []) for key in ("flags", "files", "functions"))
     other_flags = {flag for flag, _ in FAULTS.values()} - {FAULTS[kind][0]}
-    # Subnormals are flushed by code that the link adds, whatever a function is compiled with.
+    # Subnormals are flushed by code that the link adds.
     is_link = kind == "subnormals"
     if (
         other_flags & set(flags)
@@ -128,7 +128,7 @@ def score(found: dict[str, Any], kind: str, site: Site, function: str) -> str:
         or (found.get("link_time", False) and not is_link)
     ):
         return "WRONG"
-    has_place = found.get("link_time") if is_link else site.file in files and functions
+    has_place = site.file in files and functions and found.get("link_time", False) == is_link
     return "right" if FAULTS[kind][0] in flags and has_place else "incomplete"
 
 
@@ -138,6 +138,7 @@ def main() -> None:
     parser.add_argument("--build", required=True, help="must compile and link with $CFLAGS")
     parser.add_argument("--run", required=True)
     parser.add_argument("--faults", type=int, default=40)
+    parser.add_argument("--kind", choices=FAULTS, help="pass over the faults of other kinds")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--flagrace", default="flagrace")
     options = parser.parse_args()
@@ -148,6 +149,8 @@ def main() -> None:
     results = []
     for number in range(options.faults):
         kind, site, home = list(FAULTS)[number % len(FAULTS)], lot.choice(sites), lot.choice(HOMES)
+        if options.kind not in (None, kind):
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             project = Path(shutil.copytree(options.project, Path(scratch) / "project"))
             function = plant(project, site, FAULTS[kind][1], home)

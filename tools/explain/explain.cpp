@@ -113,6 +113,16 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
   side_race race(setting, raced, true);
   if (!fault) {
     explain_speed(setting, race, against, variant, told);
+  } else if (race.fault_of(variant.name).empty()) {
+    told = {.kind = told.kind,
+            .variant = told.variant,
+            .against = told.against,
+            .workload = told.workload,
+            .notes = {"The fault comes and goes: the same build passed a later check. So no trial "
+                      "proves anything."},
+            .symptom = told.symptom,
+            .sanitizers = told.sanitizers,
+            .trials = told.trials};
   } else if (raced.back().name != variant.name) {
     told.repair = describe_repair(setting, race, against, variant, raced.back(), told);
   } else if (!fault->repairs.empty()) {
@@ -132,16 +142,16 @@ std::vector<results::file_flags> safe_file_flags(const matrix::matrix_spec& spec
                                                  const matrix::run_options& options,
                                                  progress& report) {
   trials session(spec, options, base, report);
-  trial_result first;
   try {
-    first = session.find_fault(fast);
-  } catch (const error& unbuilt) {
-    report.detail(unbuilt.what());
+    const trial_result first = session.find_fault(fast);
+    if (!first.is_faulty()) return {};
+    const fault_findings found = trace_fault(session, base, fast, first, false);
+    if (!found.repairs.empty()) return added_file_flags(found.repairs[0], fast);
+  } catch (const error& obstacle) {
+    // The search meets it again, and rejects those variants.
+    report.detail(obstacle.what());
   }
-  if (!first.is_faulty()) return {};
-  const fault_findings found = trace_fault(session, base, fast, first, false);
-  if (found.repairs.empty()) return {};
-  return added_file_flags(found.repairs[0], fast);
+  return {};
 }
 
 }  // namespace flagrace::tools

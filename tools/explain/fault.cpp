@@ -131,9 +131,11 @@ class fault_tracer {
     if (blamed.empty()) culprits_.clear();
     told_.is_link_time = blamed.erase(files_.size()) > 0;
     for (const std::size_t at : blamed) add_file(name_of(at));
+    const bool is_flushing = told_.is_link_time && startup(variant_) != startup(cured_);
+    if (is_flushing && blamed.empty()) find_flushed_functions();
     for (const results::blamed_function& function : told_.functions)
       add_file(function.place.substr(0, function.place.rfind(':')));
-    if (told_.is_link_time && startup(variant_) != startup(cured_)) {
+    if (is_flushing) {
       told_.notes.emplace_back(
           "The link adds start-up code that flushes subnormal numbers to zero, in the whole "
           "process. No flag for a file undoes that.");
@@ -158,8 +160,25 @@ class fault_tracer {
       if (!is_link_wrong) wrong.erase(files_.size());
       return link(std::move(objects), wrong, description);
     };
-    told_.functions = blame_functions(question, session_);
+    told_.functions = blame_functions(question, session_).functions;
     return !told_.functions.empty();
+  }
+
+  /// Those that go wrong when subnormal numbers are flushed, though their code is not to blame.
+  void find_flushed_functions() {
+    const matrix::compiler_probe& compiler = session_.context().probe(variant_);
+    if (!compiler.is_x86) return;
+    function_question question{.is_clang = compiler.is_clang, .is_about_flushing = true};
+    for (const auto& [key, file] : kept_files(session_.check(cured_).store))
+      question.files.push_back({key, file, file});
+    std::ranges::sort(question.files, {}, [](const file_pair& it) { return it.right.source; });
+    question.trial = [&](auto objects, bool /*is_rest_wrong*/, const std::string& description) {
+      return link(std::move(objects), {}, description);
+    };
+    const blamed_functions found = blame_functions(question, session_);
+    told_.functions = found.functions;
+    for (const std::size_t at : found.files)
+      add_file(name_in_project(question.files[at].right.source, session_.context().spec));
   }
 
   /// A header's function may be as wrong in files that the check does not exercise, and a test may

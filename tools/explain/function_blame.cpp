@@ -9,6 +9,7 @@
 #include "support/words.hpp"
 #include "tools/explain/assembly.hpp"
 #include "tools/explain/compiler_calls.hpp"
+#include "tools/explain/float_mode.hpp"
 #include "tools/explain/source_functions.hpp"
 #include "tools/profile/symbols.hpp"
 
@@ -52,7 +53,7 @@ class function_inquiry {
   function_inquiry(const function_question& question, trials& session)
       : question_(question), session_(session), folder_(session.new_folder()) {}
 
-  std::vector<results::blamed_function> run() {
+  blamed_functions run() {
     for_each_side([&](const compiled_file& file, const std::string& stem) {
       calls_.add(file, {"-E", file.source}, stem + ".i");
       calls_.add(file, {"-g", "-gno-split-dwarf", "-c", file.source}, stem + ".o");
@@ -68,12 +69,28 @@ class function_inquiry {
       std::vector<results::blamed_function> found = inquire();
       for (results::blamed_function& each : found)
         each.may_be_callee = rule != set_apart::own_and_large;
-      if (!found.empty()) return found;
+      if (!found.empty()) return {found, files_with(found)};
     }
     return {};
   }
 
  private:
+  suspect_set files_with(const std::vector<results::blamed_function>& found) const {
+    suspect_set files;
+    for (std::size_t at = 0; at < differing_.size(); ++at) {
+      for (const std::string& symbol : differing_[at]) {
+        if (std::ranges::count(found, name_of_symbol(symbol), &results::blamed_function::name) > 0)
+          files.insert(at);
+      }
+    }
+    return files;
+  }
+
+  std::string assembly_of(std::size_t file, bool is_wrong) const {
+    if (!question_.is_about_flushing) return read_file(stem_of(file, is_wrong) + ".s");
+    return with_own_float_mode(read_file(stem_of(file, false) + ".s"), is_wrong);
+  }
+
   std::string stem_of(std::size_t file, bool is_wrong) const {
     return folder_ / fmt::format("{}-{}", file, is_wrong ? "wrong" : "right");
   }
@@ -81,7 +98,7 @@ class function_inquiry {
   void for_each_side(const std::function<void(const compiled_file&, const std::string&)>& act) {
     for (std::size_t at = 0; at < question_.files.size(); ++at) {
       act(question_.files[at].right, stem_of(at, false));
-      act(question_.files[at].wrong, stem_of(at, true));
+      if (!question_.is_about_flushing) act(question_.files[at].wrong, stem_of(at, true));
     }
   }
 
@@ -115,8 +132,7 @@ class function_inquiry {
     pairs_.clear();
     for (std::size_t at = 0; at < question_.files.size(); ++at) {
       pairs_.emplace_back(
-          read_file(stem_of(at, false) + ".s"), read_file(stem_of(at, true) + ".s"),
-          [&](const std::string& symbol) {
+          assembly_of(at, false), assembly_of(at, true), [&](const std::string& symbol) {
             if (contains(symbol, ".")) return false;
             const auto* found = function_called(name_of_symbol(symbol));
             return !question_.is_clang ||
@@ -214,8 +230,7 @@ class function_inquiry {
 
 }  // namespace
 
-std::vector<results::blamed_function> blame_functions(const function_question& question,
-                                                      trials& session) {
+blamed_functions blame_functions(const function_question& question, trials& session) {
   return function_inquiry(question, session).run();
 }
 

@@ -21,12 +21,19 @@ struct function_question {
       trial;
   /// A function that this names is tried first.
   std::string hint;
+  /// If so, a function's wrong side is to flush subnormal numbers to zero.
+  bool is_about_flushing = false;
+};
+
+struct blamed_functions {
+  std::vector<results::blamed_function> functions;
+  /// The positions of the files that they were compiled in.
+  suspect_set files;
 };
 
 /// Each was the only wrong code in a build that showed the fault, and a build in which they alone
 /// were right did not. Empty if no such functions were found.
-std::vector<results::blamed_function> blame_functions(const function_question& question,
-                                                      trials& session);
+blamed_functions blame_functions(const function_question& question, trials& session);
 
 /// The positions of the files that have compiled one of these functions from a header. All that
 /// cannot be told are among them.

@@ -24,7 +24,7 @@ class side_race {
   side_race(const race_setting& setting, const std::vector<matrix::variant>& variants,
             bool is_published, const std::string& unchecked = {});
 
-  matrix::run& run() { return run_; }
+  const matrix::run& run() const { return run_; }
   const results::summary& tables() const { return tables_; }
   /// Null if the variant has no time on that workload.
   const results::row* row_of(const std::string& workload, const std::string& variant) const;

@@ -37,6 +37,8 @@ results::repair_info describe_repair(race_setting setting, const side_race& race
   const results::row* row = race.row_of(told.workload, repair.name);
   if (row == nullptr || repair.name == against.name) return info;
   info.speedup = row->speedup;
+  // One that crashes or hangs has no speed.
+  if (race.run().fault_of(wrong.name)->outcome != results::status::wrong) return info;
 
   setting.report.say("timing the wrong variant, to see what the repair gives up");
   setting.spec = setting.spec.narrowed_to(told.workload);

@@ -27,8 +27,8 @@ std::string place_of_fault(const explanation& told) {
   for (const blamed_function& it : told.functions)
     places.push_back(it.name + (it.place.empty() ? "" : " (" + it.place + ')'));
   if (places.empty()) places = told.files;
-  if (told.is_link_time) places.emplace_back("the link");
-  return places.empty() ? "" : ", in " + first_few(places);
+  return (told.is_link_time ? ", through the link" : "") +
+         (places.empty() ? "" : ", in " + first_few(places));
 }
 
 std::string repair_line(const repair_info& repair, const explanation& told) {

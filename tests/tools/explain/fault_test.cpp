@@ -45,11 +45,14 @@ TEST_F(explaining_faults, names_a_headers_inlined_function_and_prints_a_repair_t
 
 TEST_F(explaining_faults, names_flush_to_zero_as_an_effect_of_the_link_and_repairs_it) {
   write_c_program(R"(volatile double least = 3e-308, scale = 1e308;
-int main(void) { volatile double tiny = least / 64; printf("%g\n", tiny * scale); })");
+static double harmless(void) { return scale / 4; }
+static double faint(void) { volatile double tiny = least / 64, scaled = tiny * scale; return scaled; }
+int main(void) { printf("%g %g\n", harmless(), faint()); })");
   ASSERT_NO_FATAL_FAILURE(explain("-O2 -ffast-math"));
   EXPECT_EQ(list("flags"), strings{"-funsafe-math-optimizations"});
   EXPECT_EQ(told.at("link_time"), true);
-  EXPECT_TRUE(list("files").empty());
+  EXPECT_EQ(list("files"), strings{"main.c"});
+  EXPECT_EQ(list("functions"), strings{"faint"});
   EXPECT_TRUE(has(text, "flushes subnormal numbers"));
   const strings repair = told.at("repair").at("flags");
   EXPECT_TRUE(contains(repair, "-fassociative-math"));
@@ -163,6 +166,20 @@ int main() { fill(); std::printf("%d\n", cells[2]); })");
   ASSERT_NO_FATAL_FAILURE(explain("-O2", {"--against", "-O0", "--timeout", "1s"}));
   EXPECT_EQ(list("functions"), strings{"fill"}) << text;
   EXPECT_TRUE(has(text, "undefined behaviour"));
+}
+
+TEST_F(slow_explaining_faults, blames_nothing_for_a_fault_that_does_not_come_back) {
+  write_c_program(R"(int main(void) {
+#ifdef __OPTIMIZE__
+  if (remove("once") == 0) puts("unlucky");
+#endif
+  puts("1");
+})");
+  user.write("once", "");
+  ASSERT_NO_FATAL_FAILURE(explain("-O2"));
+  EXPECT_TRUE(list("flags").empty()) << text;
+  EXPECT_TRUE(list("functions").empty());
+  EXPECT_TRUE(has(text, "comes and goes"));
 }
 
 TEST_F(slow_explaining_faults, takes_march_apart_for_a_fused_multiply_add) {
