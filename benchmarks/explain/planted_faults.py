@@ -25,10 +25,12 @@ WRONG_FLAGS = "-O2 -march=native -ffast-math"
 FAULTS = {
     "compensated sum": (
         "-fassociative-math",
-        "static volatile double large = 1e16, small = 0.5; double sum = large, carry = 0;"
-        "for (int i = 0; i < 64; ++i) {"
-        " double y = small - carry, t = sum + y; carry = (t - sum) - y; sum = t; }"
-        "volatile double kept = sum; result = kept - large;",
+        (
+            "static volatile double large = 1e16, small = 0.5; double sum = large, carry = 0;"
+            "for (int i = 0; i < 64; ++i) {"
+            " double y = small - carry, t = sum + y; carry = (t - sum) - y; sum = t; }"
+            "volatile double kept = sum; result = kept - large;"
+        ),
     ),
     "NaN test": (
         "-ffinite-math-only",
@@ -36,13 +38,17 @@ FAULTS = {
     ),
     "contraction": (
         "-mfma",
-        "static volatile double side = 1.1; volatile double square = side * side;"
-        "volatile double rest = side * side - square; result = rest * 1e18;",
+        (
+            "static volatile double side = 1.1; volatile double square = side * side;"
+            "volatile double rest = side * side - square; result = rest * 1e18;"
+        ),
     ),
     "aliasing": (
         "-fstrict-aliasing",
-        "static int cell; static void *volatile one = &cell, *volatile other = &cell;"
-        "int *whole = one; float *real = other; *whole = 5; *real = 0; result = *whole;",
+        (
+            "static int cell; static void *volatile one = &cell, *volatile other = &cell;"
+            "int *whole = one; float *real = other; *whole = 5; *real = 0; result = *whole;"
+        ),
     ),
     "signed overflow": (
         "-fstrict-overflow",
@@ -50,8 +56,10 @@ FAULTS = {
     ),
     "subnormals": (
         "-funsafe-math-optimizations",
-        "static volatile double least = 3e-308, scale = 1e300; volatile double tiny = least / 64;"
-        "volatile double scaled = tiny * scale; result = scaled * 1e10;",
+        (
+            "static volatile double least = 3e-308, scale = 1e300; volatile double tiny = least / 64;"
+            "volatile double scaled = tiny * scale; result = scaled * 1e10;"
+        ),
     ),
 }
 HOMES = ["the function itself", "a static function", "a header's function", "another function"]
@@ -69,7 +77,9 @@ def reached_functions(project: Path, build: str, run: str) -> list[Site]:
         copy = Path(shutil.copytree(project, Path(scratch) / "project"))
         variables = os.environ | {"CC": "gcc", "CFLAGS": "-O0 --coverage", "JOBS": "2"}
         for line in (build, run):
-            subprocess.run(line, shell=True, cwd=copy, env=variables, check=True, capture_output=True)
+            subprocess.run(
+                line, shell=True, cwd=copy, env=variables, check=True, capture_output=True
+            )
         counts = subprocess.check_output(["gcov", "-jt", *copy.rglob("*.gcda")], cwd=copy)
     return sorted(
         Site(file["file"], function["start_line"], function["name"])

@@ -114,18 +114,18 @@ matrix::variant flag_parts::mixed(const std::map<std::string, bool>& states,
   std::vector<strings> options = options_;
   strings added;
   // An umbrella must come before its parts.
-  for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
-    const bool wanted = is_on(*part, states, is_rest_on);
-    if (part->kind == part_kind::profile) {
+  for (const flag_part& part : std::vector(parts_.rbegin(), parts_.rend())) {
+    const bool wanted = is_on(part, states, is_rest_on);
+    if (part.kind == part_kind::profile) {
       if (!wanted) made.pgo = has_base_profile_;
-    } else if (!part->is_spelled_out()) {
-      const flag_part* umbrella = find(part->umbrella);
+    } else if (!part.is_spelled_out()) {
+      const flag_part* umbrella = find(part.umbrella);
       const bool is_implied = umbrella == nullptr || is_on(*umbrella, states, is_rest_on);
-      if (wanted != is_implied) append(added, wanted ? part->words : part->undo);
-    } else if (!wanted && part->in_variant.empty()) {
-      append(added, part->in_base);
+      if (wanted != is_implied) append(added, wanted ? part.words : part.undo);
+    } else if (!wanted && part.in_variant.empty()) {
+      append(added, part.in_base);
     } else if (!wanted) {
-      std::ranges::replace(options, part->in_variant, part->in_base);
+      std::ranges::replace(options, part.in_variant, part.in_base);
     }
   }
   // The variant's own spelling is kept for as long as it can be.

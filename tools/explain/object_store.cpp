@@ -117,7 +117,7 @@ std::size_t changed_functions(const compiled_file& one, const compiled_file& oth
 
 std::string name_in_project(const fs::path& file, const matrix::matrix_spec& spec) {
   static const std::regex in_slot(fmt::format(".*{}/(source/[^/]+|build|link)/(.*)", slot_pattern));
-  const std::string text = file.lexically_normal();
+  std::string text = file.lexically_normal();
   if (std::smatch found; std::regex_match(text, found, in_slot)) return found[2];
   const fs::path real = fs::weakly_canonical(file);
   for (const fs::path& folder : {spec.folder / spec.code.text("source"),

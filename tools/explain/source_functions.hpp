@@ -3,7 +3,7 @@
 // The functions of the source that went into an object, and how to keep some from being inlined.
 
 #include <map>
-#include <set>
+#include <tuple>
 
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -16,7 +16,10 @@ struct function_place {
   int line = 0;
   std::string identifier;
 
-  auto operator<=>(const function_place&) const = default;
+  bool operator==(const function_place&) const = default;
+  bool operator<(const function_place& other) const {
+    return std::tie(file, line, identifier) < std::tie(other.file, other.line, other.identifier);
+  }
 };
 
 /// All instances of a template count as one.

@@ -117,14 +117,13 @@ class part_finder {
       if (given != spelled_.end()) {
         part = *given;
         spelled_.erase(given);
-      } else if (is_mentioned(known.flag) || known.flag == fast_math) {
-        continue;
-      } else if (known.umbrella.empty()) {
-        part.is_default = true;
-      } else if (known.umbrella == fast_math ? has_fast_math : has_unsafe_math) {
-        part.umbrella = known.umbrella;
       } else {
-        continue;
+        const bool is_implied = known.umbrella.empty()        ? known.flag != fast_math
+                                : known.umbrella == fast_math ? has_fast_math
+                                                              : has_unsafe_math;
+        if (!is_implied || is_mentioned(known.flag)) continue;
+        part.is_default = known.umbrella.empty();
+        part.umbrella = known.umbrella;
       }
       if (part.name() == "-fno-wrapv") part.words = {known.flag};
       part.kind = known.kind;

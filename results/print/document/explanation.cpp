@@ -178,7 +178,7 @@ std::string change_text(double time_ns) {
 
 std::string advice_text(const loop_listing& loop) {
   const loop_advice& advice = loop.advice;
-  const std::string quoted = fmt::format("The compiler says \"{:.120}\".", loop.remark);
+  std::string quoted = fmt::format("The compiler says \"{:.120}\".", loop.remark);
   if (advice.reason.empty()) return quoted;
   strings tries = {advice.flags, advice.source_change};
   std::erase(tries, "");
