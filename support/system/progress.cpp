@@ -44,7 +44,8 @@ void progress::update(double done, std::string_view detail) {
   const double now = now_seconds();
   if (level_ == verbosity::quiet || now - shown_ < (is_terminal_ ? 0.1 : 5)) return;
   shown_ = now;
-  std::string line = fmt::format("{}: {:.0f}{}{}", stage_, std::floor(done), total_ > 0 ? fmt::format(" of {:.0f}", total_) : "", unit_);
+  std::string line = fmt::format("{}: {:.0f}{}{}", stage_, std::floor(done),
+                                 total_ > 0 ? fmt::format(" of {:.0f}", total_) : "", unit_);
   if (done > 0 && done < total_) {
     line += fmt::format(", about {} left", duration_text((now - began_) * (total_ / done - 1)));
   }
