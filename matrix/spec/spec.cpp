@@ -7,6 +7,7 @@
 
 #include "matrix/spec/file_flags_table.hpp"
 #include "matrix/spec/workloads.hpp"
+#include "results/data/run_folder.hpp"
 #include "support/error.hpp"
 #include "support/words.hpp"
 
@@ -70,7 +71,7 @@ node read_matrix(const std::string& source, matrix_spec& spec) {
     throw input_error(fmt::format("there is no {} \"{}\"", is_path ? "file" : "preset", source),
                       is_path ? "check the path" : suggest(source, preset_names));
   }
-  if (fs::exists(file / "run.json", ignored)) {
+  if (results::is_run_folder(file)) {
     throw input_error(fmt::format("{} is a run folder, not a matrix", source),
                       "give the matrix or the source file that was raced");
   }

@@ -74,6 +74,7 @@ class fault_tracer {
 
   /// The suspects are the files whose code the flags change, and last the link.
   void pair_files() {
+    const std::string hints = sanitizer_hints(told_);
     const compiled_files right = kept_files(session_.check(cured_).store);
     for (const auto& [key, wrong] : kept_files(fault_.store)) {
       const auto twin = right.find(key);
@@ -84,8 +85,7 @@ class fault_tracer {
         continue;
       }
       files_.push_back({key, twin->second, wrong});
-      const bool is_named =
-          contains(sanitizer_hints(told_), wrong.source.filename().string() + ':');
+      const bool is_named = contains(hints, wrong.source.filename().string() + ':');
       weights_[key] = static_cast<double>(changes) * (is_named ? strong_hint : 1);
     }
     std::ranges::stable_sort(files_, {}, [](const file_pair& it) { return it.wrong.source; });

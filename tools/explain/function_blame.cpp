@@ -135,9 +135,9 @@ class function_inquiry {
       pairs_.emplace_back(
           assembly_of(at, false), assembly_of(at, true), [&](const std::string& symbol) {
             if (contains(symbol, ".")) return false;
+            if (!question_.is_clang) return true;
             const auto* found = function_called(name_of_symbol(symbol));
-            return !question_.is_clang ||
-                   (found != nullptr && is_kept_by_clang(found->first, found->second));
+            return found != nullptr && is_kept_by_clang(found->first, found->second);
           });
     }
     return true;

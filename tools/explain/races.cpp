@@ -31,7 +31,8 @@ side_race::side_race(const race_setting& setting, const std::vector<matrix::vari
   if (!unchecked.empty()) run_.leave_unchecked(unchecked, "it is known to be wrong");
   run_.check();
   run_.race(setting.seconds);
-  tables_ = results::summarize(results::load_run(run_.folder()));
+  measured_ = results::load_run(run_.folder());
+  tables_ = results::summarize(measured_);
 }
 
 const results::row* side_race::row_of(const std::string& workload,
@@ -44,8 +45,7 @@ std::optional<results::ratio> side_race::speedup(const std::string& workload,
                                                  const std::string& over) const {
   if (row_of(workload, variant) == nullptr || row_of(workload, over) == nullptr)
     return std::nullopt;
-  const results::summary tables =
-      results::summarize(results::load_run(run_.folder()), {.baseline = over});
+  const results::summary tables = results::summarize(measured_, {.baseline = over});
   const results::row* found = timed_row(tables, workload, variant);
   return found != nullptr ? found->speedup : std::nullopt;
 }

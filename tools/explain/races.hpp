@@ -37,6 +37,7 @@ class side_race {
  private:
   std::optional<scratch_folder> scratch_;
   matrix::run run_;
+  results::measurements measured_;
   results::summary tables_;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "tools/explain/flag_blame.hpp"
 
@@ -78,12 +77,7 @@ std::vector<difference> differences_of(const flag_parts& parts, const matrix::va
                                        const matrix::variant& variant) {
   std::vector<difference> all;
   if (base.name != against.name) {
-    matrix::variant toolchain = variant;
-    matrix::variant without = against;
-    without.flags = std::exchange(toolchain.flags, {});
-    without.pgo = std::exchange(toolchain.pgo, false);
-    without.name = matrix::variant_name(without);
-    all.push_back({matrix::variant_name(toolchain), base, without});
+    all.push_back({with_flags_of({}, variant).name, base, with_flags_of(variant, against)});
   }
   const std::size_t first_flag = all.size();
   for (const flag_part& part : parts.all()) {
