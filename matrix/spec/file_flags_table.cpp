@@ -12,10 +12,9 @@ namespace {
 
 /// A line that checks may compile any source file of the project.
 bool is_for_a_check(const results::file_flags& entry, const matrix_spec& spec) {
-  const node table = spec.code_with_settings();
-  if (table.find("check_command") == nullptr && table.find("check_output") == nullptr) return false;
+  if (!spec.has_check_line()) return false;
   return std::ranges::any_of(
-      fs::recursive_directory_iterator(spec.folder / table.text("source"),
+      fs::recursive_directory_iterator(spec.folder / spec.code_with_settings().text("source"),
                                        fs::directory_options::skip_permission_denied),
       [&](const fs::path& file) {
         return lower(file.extension().string()).starts_with(".c") && entry.covers(file);

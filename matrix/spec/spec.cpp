@@ -264,6 +264,11 @@ node matrix_spec::code_with_settings() const {
   return table;
 }
 
+bool matrix_spec::has_check_line() const {
+  const node table = code_with_settings();
+  return table.find("check_command") != nullptr || table.find("check_output") != nullptr;
+}
+
 matrix_spec load_matrix(const std::string& source, const overrides& asked) {
   matrix_spec spec;
   spec.asked = asked;

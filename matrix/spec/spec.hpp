@@ -140,6 +140,10 @@ struct matrix_spec {
   /// With just this workload.
   matrix_spec narrowed_to(const std::string& workload) const;
   bool is_lane_kernel() const { return source && source->kind == source_kind::lane_kernel; }
+  /// Whether its code runs in our worker, and is no program of its own.
+  bool is_kernel() const { return kind.is_built_in() || is_lane_kernel(); }
+  /// Whether a line of the user's checks, which may build and run other code than is raced.
+  bool has_check_line() const;
   std::string default_compiler() const {
     return asked.prebuilt ? asked.prebuilt->default_compiler : system_compiler();
   }

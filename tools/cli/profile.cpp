@@ -8,8 +8,7 @@ namespace {
 
 /// A program's output is judged against the baseline's, so without that a wrong one would pass.
 void keep_baseline(matrix::matrix_spec& spec, const matrix::run_options& options) {
-  if (spec.asked.variants.empty() || !spec.asked.baseline.empty() || spec.kind.is_built_in() ||
-      spec.is_lane_kernel()) {
+  if (spec.asked.variants.empty() || !spec.asked.baseline.empty() || spec.is_kernel()) {
     return;
   }
   matrix::matrix_spec whole = spec;

@@ -197,9 +197,8 @@ class fault_tracer {
 
   std::vector<matrix::variant> repairs() {
     const matrix::matrix_spec& spec = session_.context().spec;
-    if (spec.kind.is_built_in() || spec.is_lane_kernel() || told_.undo.empty() ||
-        culprits_.empty() || culprits_.contains(files_.size()) ||
-        (session_.has_check_line() && told_.functions.empty())) {
+    if (spec.is_kernel() || told_.undo.empty() || culprits_.empty() ||
+        culprits_.contains(files_.size()) || (spec.has_check_line() && told_.functions.empty())) {
       return {cured_};
     }
     const suspect_set files = files_to_mend();
@@ -211,7 +210,7 @@ class fault_tracer {
         added.push_back({name, told_.undo});
     }
     const matrix::variant mended = matrix::with_file_flags(variant_, added);
-    if (session_.has_check_line() && !fault_.code.empty() &&
+    if (spec.has_check_line() && !fault_.code.empty() &&
         session_.check(mended).code == fault_.code) {
       told_.notes.emplace_back(
           "Only the check is built from those files. To mend them would leave the raced program as "

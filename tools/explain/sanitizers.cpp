@@ -45,7 +45,7 @@ bool fits_flags(const results::sanitizer_report& report, const strings& flags) {
 void run_sanitizers(trials& session, const matrix::variant& which, results::explanation& told) {
   const matrix::matrix_spec& spec = session.context().spec;
   // AddressSanitizer must be loaded first, and a kernel is loaded into our worker.
-  const bool is_kernel = spec.kind.is_built_in() || spec.is_lane_kernel();
+  const bool is_kernel = spec.is_kernel();
   strings flags = {is_kernel ? "-fsanitize=undefined" : "-fsanitize=address,undefined"};
   // As two shared libraries, GCC's would not both write to the log.
   if (!is_kernel && !session.context().probe(which).is_clang)

@@ -50,13 +50,8 @@ fs::path trials::new_folder() {
   return folder;
 }
 
-bool trials::has_check_line() const {
-  const matrix::node table = spec_.code_with_settings();
-  return table.find("check_command") != nullptr || table.find("check_output") != nullptr;
-}
-
 void trials::remember(const trial_result& result) {
-  if (!result.code.empty() && result.outcome != status::skipped && !has_check_line())
+  if (!result.code.empty() && result.outcome != status::skipped && !spec_.has_check_line())
     by_code_.emplace(result.code, result);
 }
 
@@ -64,8 +59,7 @@ void trials::build(const matrix::variant& which, trial_result& result) {
   throw_if_interrupted();
   std::vector<matrix::variant> variants = {which};
   // A kernel has a reference of its own.
-  if (!spec_.kind.is_built_in() && !spec_.is_lane_kernel())
-    variants.insert(variants.begin(), reference_);
+  if (!spec_.is_kernel()) variants.insert(variants.begin(), reference_);
   result = {.store = which.launcher.parent_path()};
   for (const matrix::built_module& module : subject_->build(variants)) {
     const results::build_record& record = module.record;

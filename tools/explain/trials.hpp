@@ -55,8 +55,6 @@ class trials {
 
   const matrix::build_context& context() const { return context_; }
   progress& report() const { return report_; }
-  /// Whether a line of the user's checks, which may build and run other code than is raced.
-  bool has_check_line() const;
   /// A new folder, which lasts as long as this does.
   fs::path new_folder();
   /// The programs that were run.
