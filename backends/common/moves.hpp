@@ -1,15 +1,34 @@
 #pragma once
 
-// Moving data between lanes: tails, gathers, compression, transposes and reductions. A backend
-// takes these as its `moves`, and may put its library's own in the place of some.
+// Moving data between lanes: tails, gathers, compression, transposes and reductions, for the
+// backends whose library has none of its own.
 // They work on a vector's image in memory, which an optimising compiler keeps in a register.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "macros.hpp"
 
 namespace flagrace::lanes::detail {
+
+/// The type in which to add and multiply, so that integers wrap around.
+template <class T>
+using wrapping = std::conditional_t<std::is_integral_v<T>, std::uint32_t, T>;
+
+#ifndef __CUDACC__
+/// The compiler's own vector. GCC would lose the attribute from an alias template.
+template <class T, std::size_t Width>
+struct raw_vector_of {
+  using type [[gnu::vector_size(Width * sizeof(T))]] = T;
+};
+template <class T, std::size_t Width>
+using raw_vector = typename raw_vector_of<T, Width>::type;
+#endif
+
+template <class T>
+inline constexpr T lane_numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 template <int Width>
 FLAGRACE_INLINE int count_bits(std::uint32_t bits) {
@@ -28,24 +47,24 @@ FLAGRACE_INLINE int count_bits(std::uint32_t bits) {
 }
 
 /// For any width on any processor.
-template <int Width>
+template <int Width, class T = float>
 struct portable_moves {
-  static FLAGRACE_INLINE void load_first(float* image, const float* from, int count) {
-    for (int i = 0; i < Width; ++i) image[i] = i < count ? from[i] : 0.0F;
+  static FLAGRACE_INLINE void load_first(T* image, const T* from, int count) {
+    for (int i = 0; i < Width; ++i) image[i] = i < count ? from[i] : T{0};
   }
 
-  static FLAGRACE_INLINE void store_first(float* to, const float* image, int count) {
+  static FLAGRACE_INLINE void store_first(T* to, const T* image, int count) {
     for (int i = 0; i < Width; ++i) {
       if (i < count) to[i] = image[i];
     }
   }
 
-  static FLAGRACE_INLINE void gather(float* image, const float* base, const std::int32_t* index) {
+  static FLAGRACE_INLINE void gather(T* image, const T* base, const std::int32_t* index) {
     for (int i = 0; i < Width; ++i) image[i] = base[index[i]];
   }
 
-  template <class T>
-  static FLAGRACE_INLINE void compress(T* to, const T* image, std::uint32_t bits) {
+  template <class Number>
+  static FLAGRACE_INLINE void compress(Number* to, const Number* image, std::uint32_t bits) {
     FLAGRACE_UNROLL
     for (int i = 0; i < Width; ++i) {
       *to = image[i];
@@ -63,47 +82,51 @@ struct portable_moves {
   }
 
   /// images[k][lane] = row[lane][column + k], for k below 4.
-  static FLAGRACE_INLINE void load_four(float (&images)[4][Width], const float* const* row,
-                                        int column) {
+  static FLAGRACE_INLINE void load_four(T (&images)[4][Width], const T* const* row, int column) {
     for (int i = 0; i < Width; ++i) {
       FLAGRACE_UNROLL
       for (int k = 0; k < 4; ++k) images[k][i] = row[i][column + k];
     }
   }
 
-  static FLAGRACE_INLINE void store_four(float* const* row, int column,
-                                         const float (&images)[4][Width]) {
+  static FLAGRACE_INLINE void store_four(T* const* row, int column, const T (&images)[4][Width]) {
     for (int i = 0; i < Width; ++i) {
       FLAGRACE_UNROLL
       for (int k = 0; k < 4; ++k) row[i][column + k] = images[k][i];
     }
   }
 
-  static FLAGRACE_INLINE std::uint32_t sign_bits(const float* image) {
+  static FLAGRACE_INLINE std::uint32_t sign_bits(const T* image) {
     std::uint32_t bits = 0;
     for (int i = 0; i < Width; ++i) bits |= (image[i] < 0 ? 1U : 0U) << i;
     return bits;
   }
 
-  static FLAGRACE_INLINE void fma(float* a, const float* b, const float* c) {
-    for (int i = 0; i < Width; ++i) a[i] = __builtin_fmaf(a[i], b[i], c[i]);
+  static FLAGRACE_INLINE void fma(T* a, const T* b, const T* c) {
+    for (int i = 0; i < Width; ++i) a[i] = std::fma(a[i], b[i], c[i]);
   }
 
-  static FLAGRACE_INLINE float sum(const float* image) {
-    float total = image[0];
-    for (int i = 1; i < Width; ++i) total += image[i];
-    return total;
+  static FLAGRACE_INLINE T sum(const T* image) {
+    auto total = wrapping<T>(image[0]);
+    for (int i = 1; i < Width; ++i) total += wrapping<T>(image[i]);
+    return T(total);
   }
 
-  static FLAGRACE_INLINE float max(const float* image) {
-    float most = image[0];
+  static FLAGRACE_INLINE T max(const T* image) {
+    T most = image[0];
     for (int i = 1; i < Width; ++i) most = image[i] > most ? image[i] : most;
     return most;
   }
+
+  static FLAGRACE_INLINE T min(const T* image) {
+    T least = image[0];
+    for (int i = 1; i < Width; ++i) least = image[i] < least ? image[i] : least;
+    return least;
+  }
 };
 
-template <int Width>
-struct moves : portable_moves<Width> {};
+template <int Width, class T = float>
+struct moves : portable_moves<Width, T> {};
 
 }  // namespace flagrace::lanes::detail
 

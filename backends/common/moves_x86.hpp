@@ -308,4 +308,77 @@ struct moves<16> : portable_moves<16> {
 };
 #endif
 
+/// Integers move as floats do.
+template <int Width>
+struct moves<Width, std::int32_t> : portable_moves<Width, std::int32_t> {
+  static FLAGRACE_INLINE void compress(std::int32_t* to, const std::int32_t* image,
+                                       std::uint32_t bits) {
+    moves<Width>::compress(to, image, bits);
+  }
+
+  static FLAGRACE_INLINE std::uint32_t sign_bits(const std::int32_t* image) {
+    if constexpr (Width == 1) return image[0] < 0;
+    float same[Width];
+    __builtin_memcpy(same, image, sizeof same);
+    return moves<Width>::sign_bits(same);
+  }
+};
+
+template <>
+struct moves<2, double> : portable_moves<2, double> {
+  static FLAGRACE_INLINE std::uint32_t sign_bits(const double* image) {
+    return static_cast<std::uint32_t>(_mm_movemask_pd(_mm_loadu_pd(image)));
+  }
+
+#ifdef __FMA__
+  static FLAGRACE_INLINE void fma(double* a, const double* b, const double* c) {
+    _mm_storeu_pd(a, _mm_fmadd_pd(_mm_loadu_pd(a), _mm_loadu_pd(b), _mm_loadu_pd(c)));
+  }
+#endif
+};
+
+#ifdef __AVX__
+template <>
+struct moves<4, double> : portable_moves<4, double> {
+#ifdef __AVX2__
+  /// Each double is two lanes of 32 bits, so each bit of the mask is doubled.
+  static FLAGRACE_INLINE void compress(double* to, const double* image, std::uint32_t bits) {
+    static constexpr std::uint8_t doubled[16] = {0x00, 0x03, 0x0C, 0x0F, 0x30, 0x33, 0x3C, 0x3F,
+                                                 0xC0, 0xC3, 0xCC, 0xCF, 0xF0, 0xF3, 0xFC, 0xFF};
+    moves<8>::compress(to, image, doubled[bits]);
+  }
+#endif
+
+  static FLAGRACE_INLINE std::uint32_t sign_bits(const double* image) {
+    return static_cast<std::uint32_t>(_mm256_movemask_pd(_mm256_loadu_pd(image)));
+  }
+
+#ifdef __FMA__
+  static FLAGRACE_INLINE void fma(double* a, const double* b, const double* c) {
+    _mm256_storeu_pd(a,
+                     _mm256_fmadd_pd(_mm256_loadu_pd(a), _mm256_loadu_pd(b), _mm256_loadu_pd(c)));
+  }
+#endif
+};
+#endif
+
+#ifdef __AVX512F__
+template <>
+struct moves<8, double> : portable_moves<8, double> {
+  static FLAGRACE_INLINE void compress(double* to, const double* image, std::uint32_t bits) {
+    _mm512_storeu_pd(to,
+                     _mm512_maskz_compress_pd(static_cast<__mmask8>(bits), _mm512_loadu_pd(image)));
+  }
+
+  static FLAGRACE_INLINE std::uint32_t sign_bits(const double* image) {
+    return _mm512_cmplt_epi64_mask(_mm512_loadu_si512(image), _mm512_setzero_si512());
+  }
+
+  static FLAGRACE_INLINE void fma(double* a, const double* b, const double* c) {
+    _mm512_storeu_pd(a,
+                     _mm512_fmadd_pd(_mm512_loadu_pd(a), _mm512_loadu_pd(b), _mm512_loadu_pd(c)));
+  }
+};
+#endif
+
 }  // namespace flagrace::lanes::detail

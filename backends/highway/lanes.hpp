@@ -7,147 +7,131 @@
 #if !(defined(__AES__) && defined(__PCLMUL__)) && !defined(HWY_DISABLE_PCLMUL_AES)
 #define HWY_DISABLE_PCLMUL_AES
 #endif
+// An SVE vector has no size, and so cannot be a member of a struct. NEON is used in its place.
+#if defined(__ARM_FEATURE_SVE) && !defined(HWY_DISABLED_TARGETS)
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#endif
 
 #include <hwy/highway.h>
 // It needs the header above to come first.
 #include <hwy/contrib/math/math-inl.h>
 
-#include <cstdint>
-#include <limits>
-
-#include "../common/moves.hpp"
+#include "../common/operations.hpp"
 
 namespace flagrace::lanes::backend {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using float_tag = hn::ScalableTag<float>;
-using index_tag = hn::RebindToSigned<float_tag>;
-inline constexpr int width = static_cast<int>(hn::MaxLanes(float_tag()));
+template <class T>
+struct operations
+    : detail::common_operations<T, hn::Vec<hn::ScalableTag<T>>, hn::Mask<hn::ScalableTag<T>>,
+                                hn::MaxLanes(hn::ScalableTag<T>())> {
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  using M = hn::Mask<D>;
 
-/// Highway's types have no constructor from a number, and its masks no operators.
-struct vector {
-  hn::Vec<float_tag> raw;
+  static FLAGRACE_INLINE V broadcast(T value) { return hn::Set(D(), value); }
+  static FLAGRACE_INLINE V load(const T* from) { return hn::LoadU(D(), from); }
+  static FLAGRACE_INLINE void store(T* to, V x) { hn::StoreU(x, D(), to); }
+  static FLAGRACE_INLINE V select(M m, V a, V b) { return hn::IfThenElse(m, a, b); }
+  static FLAGRACE_INLINE M both(M a, M b) { return hn::And(a, b); }
+  static FLAGRACE_INLINE M either(M a, M b) { return hn::Or(a, b); }
+  static FLAGRACE_INLINE M opposite(M a) { return hn::Not(a); }
+  static FLAGRACE_INLINE std::uint32_t bits(M m) {
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(D(), m, bytes);
+    return bytes[0] | (operations::width > 8 ? std::uint32_t{bytes[1]} << 8 : 0);
+  }
 
-  vector() = default;
-  FLAGRACE_INLINE vector(hn::Vec<float_tag> value) : raw(value) {}
-  FLAGRACE_INLINE vector(float value) : raw(hn::Set(float_tag(), value)) {}
-};
-
-struct condition {
-  hn::Mask<float_tag> raw;
-
-  condition() = default;
-  FLAGRACE_INLINE condition(hn::Mask<float_tag> value) : raw(value) {}
-  FLAGRACE_INLINE explicit condition(bool value)
-      : raw(hn::FirstN(float_tag(), value ? width : 0)) {}
-};
-
-FLAGRACE_INLINE condition operator&&(condition a, condition b) { return hn::And(a.raw, b.raw); }
-FLAGRACE_INLINE condition operator||(condition a, condition b) { return hn::Or(a.raw, b.raw); }
-FLAGRACE_INLINE condition operator!(condition a) { return hn::Not(a.raw); }
-
-FLAGRACE_INLINE vector operator+(vector a, vector b) { return hn::Add(a.raw, b.raw); }
-FLAGRACE_INLINE vector operator-(vector a, vector b) { return hn::Sub(a.raw, b.raw); }
-FLAGRACE_INLINE vector operator*(vector a, vector b) { return hn::Mul(a.raw, b.raw); }
-FLAGRACE_INLINE vector operator/(vector a, vector b) { return hn::Div(a.raw, b.raw); }
-FLAGRACE_INLINE vector operator-(vector a) { return hn::Neg(a.raw); }
-FLAGRACE_INLINE condition operator<(vector a, vector b) { return hn::Lt(a.raw, b.raw); }
-FLAGRACE_INLINE condition operator<=(vector a, vector b) { return hn::Le(a.raw, b.raw); }
-FLAGRACE_INLINE condition operator==(vector a, vector b) { return hn::Eq(a.raw, b.raw); }
-
-FLAGRACE_INLINE vector load(const float* from) { return hn::LoadU(float_tag(), from); }
-FLAGRACE_INLINE void store(float* to, vector x) { hn::StoreU(x.raw, float_tag(), to); }
-FLAGRACE_INLINE vector select(condition m, vector a, vector b) {
-  return hn::IfThenElse(m.raw, a.raw, b.raw);
-}
-FLAGRACE_INLINE std::uint32_t bits(condition m) {
-  std::uint8_t bytes[8] = {};
-  hn::StoreMaskBits(float_tag(), m.raw, bytes);
-  return bytes[0] | (width > 8 ? std::uint32_t{bytes[1]} << 8 : 0);
-}
-
-/// Highway's plain C++ would round twice.
-FLAGRACE_INLINE vector fma(vector a, vector b, vector c) {
-#if HWY_NATIVE_FMA
-  return hn::MulAdd(a.raw, b.raw, c.raw);
-#else
-  float images[3][width];
-  store(images[0], a);
-  store(images[1], b);
-  store(images[2], c);
-  detail::moves<width>::fma(images[0], images[1], images[2]);
-  return load(images[0]);
+  static FLAGRACE_INLINE V negate(V x) { return hn::Neg(x); }
+  static FLAGRACE_INLINE V shift_left(V x, int count) { return hn::ShiftLeftSame(x, count); }
+  static FLAGRACE_INLINE V shift_right(V x, int count) { return hn::ShiftRightSame(x, count); }
+  /// Highway's plain C++ would round twice.
+  static FLAGRACE_INLINE V fma(V a, V b, V c) {
+    return HWY_NATIVE_FMA ? hn::MulAdd(a, b, c) : operations::fma_of_images(a, b, c);
+  }
+  static FLAGRACE_INLINE V min(V a, V b) { return hn::Min(a, b); }
+  static FLAGRACE_INLINE V max(V a, V b) { return hn::Max(a, b); }
+  static FLAGRACE_INLINE V abs(V x) { return hn::Abs(x); }
+  static FLAGRACE_INLINE V copysign(V x, V sign) { return hn::CopySign(x, sign); }
+  static FLAGRACE_INLINE V floor(V x) { return hn::Floor(x); }
+  static FLAGRACE_INLINE V sqrt(V x) { return hn::Sqrt(x); }
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  static FLAGRACE_INLINE V rsqrt(V x) {
+    if constexpr (sizeof(T) == 4) {
+      return operations::refined_rsqrt(x, hn::ApproximateReciprocalSqrt(x));
+    } else {
+      return broadcast(1) / sqrt(x);
+    }
+  }
 #endif
-}
 
-FLAGRACE_INLINE vector min(vector a, vector b) { return hn::Min(a.raw, b.raw); }
-FLAGRACE_INLINE vector max(vector a, vector b) { return hn::Max(a.raw, b.raw); }
-FLAGRACE_INLINE vector abs(vector x) { return hn::Abs(x.raw); }
-FLAGRACE_INLINE vector sqrt(vector x) { return hn::Sqrt(x.raw); }
+  // Highway defines each function only over a range, and never for NaN.
 
-// Highway defines Exp only up to 104, and Log only for finite numbers above zero.
-
-FLAGRACE_INLINE vector exp(vector x) {
-  return select(x == x, hn::Exp(float_tag(), min(x, 104.0F).raw), x);
-}
-
-FLAGRACE_INLINE vector log(vector x) {
-  using limits = std::numeric_limits<float>;
-  const vector edge = select(x == 0.0F, -limits::infinity(), limits::quiet_NaN());
-  return select(vector(0.0F) < x, select(x <= limits::max(), hn::Log(float_tag(), x.raw), x), edge);
-}
+  static FLAGRACE_INLINE V exp(V x) {
+    return select(x == x, hn::Exp(D(), min(x, broadcast(sizeof(T) == 4 ? 104 : 710))), x);
+  }
+  static FLAGRACE_INLINE V log(V x) {
+    const V edge = select(x == broadcast(0), broadcast(-limits::infinity()), not_a_number());
+    return select(broadcast(0) < x, select(x <= broadcast(limits::max()), hn::Log(D(), x), x),
+                  edge);
+  }
+  static FLAGRACE_INLINE V tanh(V x) { return select(x == x, hn::Tanh(D(), x), x); }
+  static FLAGRACE_INLINE V asin(V x) { return hn::Asin(D(), x); }
+  static FLAGRACE_INLINE V acos(V x) { return hn::Acos(D(), x); }
 
 #if HWY_MAJOR > 1 || HWY_MINOR >= 1
-FLAGRACE_INLINE vector atan2(vector y, vector x) { return hn::Atan2(float_tag(), y.raw, x.raw); }
-FLAGRACE_INLINE void sincos(vector x, vector& sin, vector& cos) {
-  hn::SinCos(float_tag(), x.raw, sin.raw, cos.raw);
-}
+  static FLAGRACE_INLINE V atan2(V y, V x) { return hn::Atan2(D(), y, x); }
+  static FLAGRACE_INLINE void sincos(V x, V& sin, V& cos) { hn::SinCos(D(), x, sin, cos); }
 #else
-FLAGRACE_INLINE vector atan2(vector y, vector x) {
-  constexpr float pi = 3.14159265F;
-  const vector high = max(max(abs(x), abs(y)), std::numeric_limits<float>::min());
-  vector angle = hn::Atan(float_tag(), (min(abs(x), abs(y)) / high).raw);
-  angle = select(abs(x) < abs(y), pi / 2 - angle, angle);
-  return hn::CopySign(select(x < 0.0F, pi - angle, angle).raw, y.raw);
-}
-FLAGRACE_INLINE void sincos(vector x, vector& sin, vector& cos) {
-  sin = hn::Sin(float_tag(), x.raw);
-  cos = hn::Cos(float_tag(), x.raw);
-}
+  static FLAGRACE_INLINE V atan2(V y, V x) {
+    constexpr auto pi = static_cast<T>(3.141592653589793);
+    const V high = max(max(abs(x), abs(y)), broadcast(limits::min()));
+    V angle = hn::Atan(D(), min(abs(x), abs(y)) / high);
+    angle = select(abs(x) < abs(y), broadcast(pi / 2) - angle, angle);
+    return copysign(select(x < broadcast(0), broadcast(pi) - angle, angle), y);
+  }
+  static FLAGRACE_INLINE void sincos(V x, V& sin, V& cos) {
+    sin = hn::Sin(D(), x);
+    cos = hn::Cos(D(), x);
+  }
+#endif
+#if HWY_MAJOR > 1 || HWY_MINOR >= 3
+  static FLAGRACE_INLINE V hypot(V x, V y) { return hn::Hypot(D(), x, y); }
 #endif
 
-/// Highway's own gather, compression and reductions.
-struct moves : detail::moves<width> {
-  static FLAGRACE_INLINE void gather(float* image, const float* base, const std::int32_t* index) {
-    store(image, hn::GatherIndex(float_tag(), base, hn::LoadU(index_tag(), index)));
+  static FLAGRACE_INLINE V gather(const T* base, const std::int32_t* index) {
+    return hn::GatherIndex(D(), base, indices(index));
   }
-
-  template <class T>
-  static FLAGRACE_INLINE void compress(T* to, const T* image, std::uint32_t bits) {
-    pack(to, hn::LoadU(hn::Rebind<T, float_tag>(), image), bits);
+  static FLAGRACE_INLINE void scatter(T* base, const std::int32_t* index, V x) {
+    hn::ScatterIndex(x, D(), base, indices(index));
   }
-
-  static FLAGRACE_INLINE void compress_indices(std::int32_t* to, std::int32_t first,
-                                               std::uint32_t bits) {
-    pack(to, hn::Add(hn::Iota(index_tag(), 0), hn::Set(index_tag(), first)), bits);
+  template <class Number>
+  static FLAGRACE_INLINE void compress(Number* to, const Number* lane, M m) {
+    const hn::Rebind<Number, D> tag;
+    hn::CompressStore(hn::LoadU(tag, lane), hn::RebindMask(tag, m), tag, to);
   }
-
-  static FLAGRACE_INLINE float sum(const float* image) {
-    return hn::GetLane(hn::SumOfLanes(float_tag(), load(image).raw));
+  static FLAGRACE_INLINE void compress_indices(std::int32_t* to, std::int32_t first, M m) {
+    const hn::RebindToSigned<D> tag;
+    hn::CompressStore(hn::Iota(tag, 0) + hn::Set(tag, first), hn::RebindMask(tag, m), tag, to);
   }
-
-  static FLAGRACE_INLINE float max(const float* image) {
-    return hn::GetLane(hn::MaxOfLanes(float_tag(), load(image).raw));
-  }
+  static FLAGRACE_INLINE T reduce_sum(V x) { return hn::GetLane(hn::SumOfLanes(D(), x)); }
+  static FLAGRACE_INLINE T reduce_max(V x) { return hn::GetLane(hn::MaxOfLanes(D(), x)); }
+  static FLAGRACE_INLINE T reduce_min(V x) { return hn::GetLane(hn::MinOfLanes(D(), x)); }
 
  private:
-  template <class T>
-  static FLAGRACE_INLINE void pack(T* to, hn::Vec<hn::Rebind<T, float_tag>> values,
-                                   std::uint32_t bits) {
-    const std::uint8_t bytes[8] = {static_cast<std::uint8_t>(bits),
-                                   static_cast<std::uint8_t>(bits >> 8)};
-    hn::CompressBitsStore(values, bytes, hn::Rebind<T, float_tag>(), to);
+  using limits = std::numeric_limits<T>;
+
+  static FLAGRACE_INLINE V not_a_number() { return broadcast(limits::quiet_NaN()); }
+
+  /// Highway's indices are as large as the numbers.
+  static FLAGRACE_INLINE auto indices(const std::int32_t* index) {
+    const auto narrow = hn::LoadU(hn::Rebind<std::int32_t, D>(), index);
+    if constexpr (sizeof(T) == 4) {
+      return narrow;
+    } else {
+      return hn::PromoteTo(hn::RebindToSigned<D>(), narrow);
+    }
   }
 };
 

@@ -2,51 +2,92 @@
 
 // xsimd 8.1 to 14, at the widest instruction set that the flags allow.
 
-#include <cstdint>
 #include <xsimd/xsimd.hpp>
 
-#include "../common/moves.hpp"
+#include "../common/operations.hpp"
 
 namespace flagrace::lanes::backend {
 
-using vector = xsimd::batch<float>;
-using condition = xsimd::batch_bool<float>;
-inline constexpr int width = static_cast<int>(vector::size);
-using moves = detail::moves<width>;
+template <class T>
+struct operations
+    : detail::common_operations<T, xsimd::batch<T>, xsimd::batch_bool<T>, xsimd::batch<T>::size> {
+  using V = xsimd::batch<T>;
+  using M = xsimd::batch_bool<T>;
 
-FLAGRACE_INLINE vector load(const float* from) { return vector::load_unaligned(from); }
-FLAGRACE_INLINE void store(float* to, vector x) { x.store_unaligned(to); }
-FLAGRACE_INLINE vector select(condition m, vector a, vector b) { return xsimd::select(m, a, b); }
+  static FLAGRACE_INLINE V load(const T* from) { return V::load_unaligned(from); }
+  static FLAGRACE_INLINE void store(T* to, V x) { x.store_unaligned(to); }
+  static FLAGRACE_INLINE V select(M m, V a, V b) { return xsimd::select(m, a, b); }
 
-FLAGRACE_INLINE std::uint32_t bits(condition m) {
 #if XSIMD_VERSION_MAJOR >= 9
-  return static_cast<std::uint32_t>(m.mask());
+  static FLAGRACE_INLINE std::uint32_t bits(M m) { return static_cast<std::uint32_t>(m.mask()); }
 #elif XSIMD_WITH_AVX512F
-  return m.data;
-#elif XSIMD_WITH_AVX
-  return static_cast<std::uint32_t>(_mm256_movemask_ps(m));
+  static FLAGRACE_INLINE std::uint32_t bits(M m) { return m.data; }
 #elif XSIMD_WITH_SSE2
-  return static_cast<std::uint32_t>(_mm_movemask_ps(m));
-#else
-  float image[width];
-  store(image, select(m, vector(-1.0F), vector(0.0F)));
-  return moves::sign_bits(image);
+  static FLAGRACE_INLINE std::uint32_t bits(M m) {
+    return operations::moves::sign_bits(typename operations::image(V(m.data)).lane);
+  }
 #endif
-}
 
-FLAGRACE_INLINE vector fma(vector a, vector b, vector c) { return xsimd::fma(a, b, c); }
-FLAGRACE_INLINE vector min(vector a, vector b) { return xsimd::min(a, b); }
-FLAGRACE_INLINE vector max(vector a, vector b) { return xsimd::max(a, b); }
-FLAGRACE_INLINE vector abs(vector x) { return xsimd::abs(x); }
-FLAGRACE_INLINE vector sqrt(vector x) { return xsimd::sqrt(x); }
+  static FLAGRACE_INLINE V fma(V a, V b, V c) { return xsimd::fma(a, b, c); }
+  static FLAGRACE_INLINE V min(V a, V b) { return xsimd::min(a, b); }
+  static FLAGRACE_INLINE V max(V a, V b) { return xsimd::max(a, b); }
+  static FLAGRACE_INLINE V abs(V x) { return xsimd::abs(x); }
+  static FLAGRACE_INLINE V copysign(V x, V sign) { return xsimd::copysign(x, sign); }
+  static FLAGRACE_INLINE V floor(V x) { return xsimd::floor(x); }
+  static FLAGRACE_INLINE V sqrt(V x) { return xsimd::sqrt(x); }
+// Version 8.1 names an instruction that AVX-512 does not have.
+#if XSIMD_WITH_SSE2 && (XSIMD_VERSION_MAJOR >= 9 || !XSIMD_WITH_AVX512F)
+  static FLAGRACE_INLINE V rsqrt(V x) {
+    if constexpr (sizeof(T) == 4) return operations::refined_rsqrt(x, xsimd::rsqrt(x));
+    return V(1) / sqrt(x);
+  }
+#endif
 
-FLAGRACE_INLINE vector exp(vector x) { return xsimd::exp(x); }
-FLAGRACE_INLINE vector log(vector x) { return xsimd::log(x); }
-FLAGRACE_INLINE vector atan2(vector y, vector x) { return xsimd::atan2(y, x); }
-FLAGRACE_INLINE void sincos(vector x, vector& sin, vector& cos) {
-  const auto both = xsimd::sincos(x);
-  sin = both.first;
-  cos = both.second;
-}
+  static FLAGRACE_INLINE V hypot(V x, V y) { return xsimd::hypot(x, y); }
+  static FLAGRACE_INLINE V exp(V x) { return xsimd::exp(x); }
+  static FLAGRACE_INLINE V log(V x) { return xsimd::log(x); }
+  static FLAGRACE_INLINE V pow(V x, V y) { return xsimd::pow(x, y); }
+  static FLAGRACE_INLINE V tanh(V x) { return xsimd::tanh(x); }
+  static FLAGRACE_INLINE V asin(V x) { return xsimd::asin(x); }
+  static FLAGRACE_INLINE V acos(V x) { return xsimd::acos(x); }
+  static FLAGRACE_INLINE V atan2(V y, V x) { return xsimd::atan2(y, x); }
+  static FLAGRACE_INLINE void sincos(V x, V& sin, V& cos) {
+    const auto both = xsimd::sincos(x);
+    sin = both.first;
+    cos = both.second;
+  }
+
+  static FLAGRACE_INLINE V gather(const T* base, const std::int32_t* index) {
+    return V::gather(base, indices::load_unaligned(index));
+  }
+  static FLAGRACE_INLINE void scatter(T* base, const std::int32_t* index, V x) {
+    x.scatter(base, indices::load_unaligned(index));
+  }
+
+#if XSIMD_VERSION_MAJOR >= 9
+  static FLAGRACE_INLINE T reduce_sum(V x) { return xsimd::reduce_add(x); }
+#else
+  static FLAGRACE_INLINE T reduce_sum(V x) { return xsimd::hadd(x); }
+#endif
+#if XSIMD_VERSION_MAJOR >= 10
+  static FLAGRACE_INLINE T reduce_max(V x) { return xsimd::reduce_max(x); }
+  static FLAGRACE_INLINE T reduce_min(V x) { return xsimd::reduce_min(x); }
+#endif
+
+#if XSIMD_VERSION_MAJOR >= 13
+  template <class Number>
+  static FLAGRACE_INLINE void compress(Number* to, const Number* lane, M m) {
+    xsimd::compress(xsimd::load_unaligned(lane), xsimd::batch_bool_cast<Number>(m))
+        .store_unaligned(to);
+  }
+  static FLAGRACE_INLINE void compress_indices(std::int32_t* to, std::int32_t first, M m) {
+    const auto numbers = indices::load_unaligned(detail::lane_numbers<std::int32_t>) + first;
+    xsimd::compress(numbers, xsimd::batch_bool_cast<std::int32_t>(m)).store_unaligned(to);
+  }
+#endif
+
+ private:
+  using indices = xsimd::batch<std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>>;
+};
 
 }  // namespace flagrace::lanes::backend

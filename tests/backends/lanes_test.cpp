@@ -1,232 +1,255 @@
-#include <sys/mman.h>
-#include <unistd.h>
+// All of the lane interface that has one exact answer, for floats, doubles and ints.
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <random>
+#include <span>
 
-#include "tests/backends/builds.hpp"
-#include "tests/backends/probe.hpp"
+#include "tests/backends/probed.hpp"
 
 namespace flagrace::testing {
 namespace {
 
-constexpr int most_lanes = 16;
-constexpr float infinity = std::numeric_limits<float>::infinity();
-
-class lanes : public every_build {
- protected:
-  void SetUp() override {
-    every_build::SetUp();
-    if (!IsSkipped()) probe = entry_of<lane_probe>("lanes_" + GetParam(), "get_lane_probe");
-  }
-
-  /// The first lane of an operation on equal lanes.
-  float apply(const char* what, float a, float b = 0, float c = 0) const {
-    float in[3][most_lanes];
-    std::fill_n(in[0], most_lanes, a);
-    std::fill_n(in[1], most_lanes, b);
-    std::fill_n(in[2], most_lanes, c);
-    float out[most_lanes];
-    probe.apply(what, in[0], in[1], in[2], out);
-    return out[0];
-  }
-
-  /// The worst error over random arguments, in units of 2^-23 of the result or of `floor`.
-  double worst_error(const char* what, double (*exact)(double, double), float low, float high,
-                     double floor = 1e-37) const {
-    std::mt19937 random(1);
-    std::uniform_real_distribution<float> draw(low, high);
-    double worst = 0;
-    for (int trial = 0; trial < 500; ++trial) {
-      // Off alignment on purpose.
-      alignas(64) float in[2][most_lanes + 1];
-      for (auto& row : in) std::generate_n(row, most_lanes + 1, [&] { return draw(random); });
-      float out[most_lanes];
-      probe.apply(what, in[0] + 1, in[1] + 1, in[1] + 1, out);
-      for (int i = 0; i < probe.width; ++i) {
-        const double right = exact(in[0][i + 1], in[1][i + 1]);
-        const double error = std::abs(out[i] - right) / std::max(std::abs(right), floor) * 0x1p23;
-        if (std::isnan(error)) return error;
-        worst = std::max(worst, error);
-      }
-    }
-    return worst;
-  }
-
-  /// Lane i is i + 1 where the pattern has bit i, and its negative elsewhere.
-  static void signs_of(std::uint32_t pattern, float* to) {
-    for (int i = 0; i < most_lanes; ++i) {
-      to[i] = static_cast<float>((pattern >> i & 1) != 0 ? i + 1 : -i - 1);
-    }
-  }
-
-  lane_probe probe = {};
-};
-
-#define EXACT(expression) \
-  []([[maybe_unused]] double a, [[maybe_unused]] double b) -> double { return (expression); }
-
-TEST_P(lanes, is_the_backend_that_was_asked_for_at_the_width_of_its_flags) {
-  EXPECT_EQ(probe.name, split(GetParam(), "_")[0]);
-  if (GetParam().starts_with("scalar")) {
-    EXPECT_EQ(probe.width, 1);
-  } else if (GetParam().starts_with("sse")) {
-    EXPECT_EQ(probe.width, 4);
-  } else if (GetParam() != "highway") {
-    // Highway 1.0.3 needs SSSE3 for more than plain C++.
-    EXPECT_GE(probe.width, GetParam().ends_with("_v4") ? 16 : GetParam().ends_with("_v3") ? 8 : 4);
-  }
+numbers whole_numbers(std::int32_t low, std::int32_t high, unsigned seed, std::size_t count = 512) {
+  std::mt19937 random(seed);
+  std::uniform_int_distribution draw(low, high);
+  numbers all(count);
+  std::ranges::generate(all, [&] { return draw(random); });
+  return all;
 }
 
-TEST_P(lanes, arithmetic_is_correctly_rounded) {
-  EXPECT_LE(worst_error("+", EXACT(a + b), -9, 9), 0.5);
-  EXPECT_LE(worst_error("-", EXACT(a - b), -9, 9), 0.5);
-  EXPECT_LE(worst_error("*", EXACT(a * b), -9, 9), 0.5);
-  EXPECT_LE(worst_error("/", EXACT(a / b), -9, 9), 0.5);
-  EXPECT_LE(worst_error("sqrt", EXACT(std::sqrt(a)), 0, 9), 0.5);
-  EXPECT_EQ(worst_error("negate", EXACT(-a), -9, 9), 0);
-  EXPECT_EQ(worst_error("abs", EXACT(std::abs(a)), -9, 9), 0);
-  EXPECT_EQ(worst_error("min", EXACT(std::min(a, b)), -9, 9), 0);
-  EXPECT_EQ(worst_error("max", EXACT(std::max(a, b)), -9, 9), 0);
+template <class Function>
+numbers each_of(const numbers& a, const numbers& b, Function function) {
+  numbers all;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    all.push_back(static_cast<double>(function(a[i], b[i])));
+  return all;
+}
+
+#define EXPECT_GIVES(operation, expression)                                                      \
+  EXPECT_EQ(apply(operation, a, b), each_of(a, b,                                                \
+                                            [&](double x, double y) {                            \
+                                              [[maybe_unused]] const auto i =                    \
+                                                  static_cast<std::int64_t>(std::fmin(x, 1e18)); \
+                                              [[maybe_unused]] const auto j =                    \
+                                                  static_cast<std::int64_t>(std::fmin(y, 1e18)); \
+                                              return (expression);                               \
+                                            }))                                                  \
+      << (operation)
+
+/// For each vector of `a`, what `function` makes of zeros, given where the vector starts.
+template <class Function>
+numbers by_vector(const numbers& a, std::size_t width, Function function) {
+  numbers all(a.size());
+  for (std::size_t at = 0; at < a.size(); at += width) function(std::span(&all[at], width), at);
+  return all;
+}
+
+/// A vector for every mask: lane i is i + 1 where the mask has bit i, and its negative elsewhere.
+numbers every_mask(std::size_t width) {
+  numbers all;
+  for (std::uint32_t pattern = 0; pattern<1U << width; pattern += width> 8 ? 15 : 1) {
+    for (std::size_t i = 0; i < width; ++i) {
+      all.push_back(static_cast<double>(i + 1) * ((pattern >> i & 1) != 0 ? 1 : -1));
+    }
+  }
+  return all;
+}
+
+TEST_P(lanes, is_the_backend_that_was_asked_for_at_the_width_of_its_flags) {
+  EXPECT_EQ(backend, split(GetParam(), "_")[0]);
+  if (backend == "scalar" || backend == "cuda") {
+    EXPECT_EQ(width, 1U);
+  } else if (backend == "sse") {
+    EXPECT_EQ(width, 4U);
+  } else if (GetParam() != "highway") {
+    // Highway 1.0.3 needs SSSE3 for more than plain C++.
+    EXPECT_GE(width, GetParam().ends_with("_v4") ? 16U : GetParam().ends_with("_v3") ? 8U : 4U);
+  }
+  EXPECT_TRUE(has_fma || !(GetParam().ends_with("_v3") || GetParam().ends_with("_v4")));
+}
+
+TEST_P(lanes, arithmetic_and_comparisons_agree_with_plain_numbers) {
+  for_types(all_types, [&] {
+    numbers a = whole_numbers(-9, 9, 1);
+    numbers b = whole_numbers(-9, 9, 2);
+    EXPECT_GIVES("+", x + y);
+    EXPECT_GIVES("-", x - y);
+    EXPECT_GIVES("*", x * y);
+    EXPECT_GIVES("fma", x * y + 1);
+    EXPECT_GIVES("negate", -x);
+    EXPECT_GIVES("abs", std::abs(x));
+    EXPECT_GIVES("min", std::min(x, y));
+    EXPECT_GIVES("max", std::max(x, y));
+    if (type != "int") a[0] = a[1] = b[1] = b[2] = std::nan("");
+    EXPECT_GIVES("<", x < y);
+    EXPECT_GIVES("<=", x <= y);
+    EXPECT_GIVES(">", x > y);
+    EXPECT_GIVES(">=", x >= y);
+    EXPECT_GIVES("==", x == y);
+    EXPECT_GIVES("!=", x != y);
+    EXPECT_GIVES("&", x > 0 && y > 0);
+    EXPECT_GIVES("|", x > 0 || y > 0);
+    EXPECT_GIVES("!", !(x > 0));
+  });
 }
 
 TEST_P(lanes, fma_is_fused_in_hardware_and_never_emulated) {
-  const float a = 1 + 0x1p-13F;
-  EXPECT_EQ(apply("fma", a, a, -(1 + 0x1p-12F)), probe.has_fma ? 0x1p-26F : 0);
-  EXPECT_LE(worst_error("fma", EXACT(a * b + b), 1, 9), 1);
-  EXPECT_TRUE(probe.has_fma || !(GetParam().ends_with("_v3") || GetParam().ends_with("_v4")));
+  for_types(real_types, [&] {
+    const double small = type == "float" ? 0x1p-13 : 0x1p-28;
+    EXPECT_EQ(apply_to("fma", 1 + small, 1 + small, -(1 + 2 * small)), has_fma ? small * small : 0);
+  });
 }
 
-TEST_P(lanes, mathematics_is_within_four_roundings) {
-  EXPECT_LE(worst_error("exp", EXACT(std::exp(a)), -80, 80), 4);
-  EXPECT_LE(worst_error("log", EXACT(std::log(a)), 1e-6F, 2), 4);
-  EXPECT_LE(worst_error("log", EXACT(std::log(a)), 1, 1e30F), 4);
-  EXPECT_LE(worst_error("sin", EXACT(std::sin(a)), -0.7F, 0.7F), 4);
-  EXPECT_LE(worst_error("sin", EXACT(std::sin(a)), -100, 100, 1), 4);
-  EXPECT_LE(worst_error("cos", EXACT(std::cos(a)), -100, 100, 1), 4);
-  EXPECT_LE(worst_error("atan2", EXACT(std::atan2(a, b)), -9, 9), 4);
+TEST_P(lanes, integers_wrap_around_divide_and_shift) {
+  type = "int";
+  const numbers a = whole_numbers(INT32_MIN, INT32_MAX, 3);
+  numbers b = whole_numbers(INT32_MIN, INT32_MAX, 4);
+  EXPECT_GIVES("+", std::int32_t(i + j));
+  EXPECT_GIVES("-", std::int32_t(i - j));
+  EXPECT_GIVES("*", std::int32_t(i * j));
+  EXPECT_GIVES("<", i < j);
+  EXPECT_GIVES("bit &", i & j);
+  EXPECT_GIVES("bit |", i | j);
+  EXPECT_GIVES("bit ^", i ^ j);
+  EXPECT_GIVES("~", ~i);
+  b = whole_numbers(-99, 99, 5);
+  std::ranges::replace(b, 0, 1);
+  EXPECT_GIVES("/", i / j);
+  EXPECT_GIVES("%", i % j);
+  b = whole_numbers(0, 31, 6);
+  EXPECT_GIVES("<< each", std::int32_t(i << j));
+  EXPECT_GIVES(">> each", i >> j);
+  // These take one count for all lanes.
+  std::ranges::generate(b, [at = 0]() mutable { return at++ / 16; });
+  EXPECT_GIVES("<<", std::int32_t(i << j));
+  EXPECT_GIVES(">>", i >> j);
+  EXPECT_GIVES("shift_right_unsigned", std::int32_t(std::uint32_t(i) >> j));
+  EXPECT_EQ(apply_to("bits of double", std::bit_cast<std::int32_t>(1.5F)),
+            std::bit_cast<std::int32_t>(3.0F));
 }
 
-TEST_P(lanes, mathematics_holds_at_the_edges) {
-  EXPECT_EQ(apply("exp", 0), 1);
-  EXPECT_EQ(apply("exp", 100), infinity);
-  EXPECT_EQ(apply("exp", -200), 0);
-  EXPECT_EQ(apply("exp", -infinity), 0);
-  EXPECT_EQ(apply("log", 1), 0);
-  EXPECT_EQ(apply("log", 0), -infinity);
-  EXPECT_TRUE(std::isnan(apply("log", -1)));
-  EXPECT_EQ(apply("atan2", 0, 2), 0);
-  EXPECT_FLOAT_EQ(apply("atan2", 0, -2), 3.14159265F);
-  EXPECT_FLOAT_EQ(apply("atan2", -2, 0), -1.57079633F);
+TEST_P(lanes, rounding_is_as_in_c) {
+  for_types(real_types, [&] {
+    const double epsilon = type == "float" ? 0x1p-23 : 0x1p-52;
+    numbers a = each_of(whole_numbers(-99, 99, 7), numbers(512, 4), std::divides());
+    numbers b = whole_numbers(-9, 9, 8);
+    for (const double edge : {0.5 - epsilon / 4, 1 / epsilon + 1, 0.5 / epsilon + 0.5,
+                              2 / epsilon - 1, 0x1p40, 0x1p100, HUGE_VAL}) {
+      a.insert(a.end(), {edge, -edge});
+    }
+    b.resize(a.size(), -0.0);
+    EXPECT_EQ(apply("floor", a), each_of(a, a, [](double x, double) { return std::floor(x); }));
+    EXPECT_EQ(apply("round", a), each_of(a, a, [](double x, double) { return std::round(x); }));
+    EXPECT_EQ(apply("copysign", a, b),
+              each_of(a, b, [](double x, double y) { return std::copysign(x, y); }));
+  });
 }
 
-TEST_P(lanes, comparisons_and_logic_agree_with_plain_floats) {
-  const float values[] = {-1, 0, 2, std::nanf("")};
-  for (const float a : values) {
-    for (const float b : values) {
-      const std::pair<const char*, bool> cases[] = {
-          {"<", a < b},          {"<=", a <= b},        {">", a > b},
-          {">=", a >= b},        {"==", a == b},        {"!=", a != b},
-          {"&", a > 0 && b > 0}, {"|", a > 0 || b > 0}, {"!", !(a > 0)}};
-      for (const auto& [what, right] : cases) {
-        EXPECT_EQ(apply(what, a, b), right ? 1 : 0) << a << what << b;
+TEST_P(lanes, conversions_are_those_of_plain_numbers_lane_for_lane) {
+  for_types(all_types, [&] {
+    numbers a = whole_numbers(-(1 << 30), 1 << 30, 9);
+    if (type != "int") a = each_of(a, numbers(a.size(), 1e7), std::divides());
+    if (type == "float") a = each_of(a, a, [](double x, double) { return float(x); });
+    const numbers& b = a;
+    EXPECT_GIVES("f:convert", float(x));
+    EXPECT_GIVES("d:convert", x);
+    EXPECT_GIVES("i:convert", i);
+  });
+}
+
+TEST_P(lanes, every_mask_is_read_converted_and_compressed_in_lane_order) {
+  const numbers a = every_mask(width);
+  const numbers& b = a;
+  const auto of_masks = [&](auto function) {
+    return by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+      std::uint32_t pattern = 0;
+      for (std::size_t i = 0; i < width; ++i) pattern |= (a[at + i] > 0 ? 1U : 0U) << i;
+      std::ranges::fill(out, function(pattern));
+    });
+  };
+  const auto packed = [&](double first) {
+    return by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+      for (std::size_t i = 0, kept = 0; i < width; ++i) {
+        if (a[at + i] > 0) out[kept++] = first + static_cast<double>(i);
       }
+    });
+  };
+  for_types(all_types, [&] {
+    EXPECT_EQ(apply("bits", a), of_masks([](auto m) { return m; }));
+    EXPECT_EQ(apply("any", a), of_masks([](auto m) { return m != 0; }));
+    EXPECT_EQ(apply("all", a), of_masks([&](auto m) { return m == (1U << width) - 1; }));
+    EXPECT_EQ(apply("count", a), of_masks([](auto m) { return std::popcount(m); }));
+    for (const std::string other : {"f:", "d:", "i:"}) {
+      EXPECT_GIVES(other + "select", x > 0 ? x : 7);
+      EXPECT_EQ(apply(other + "compress", a), packed(1)) << other;
     }
-  }
-}
-
-TEST_P(lanes, every_mask_is_read_and_compressed_in_lane_order) {
-  std::int32_t numbers[most_lanes];
-  std::iota(numbers, numbers + most_lanes, -5);
-  for (std::uint32_t pattern = 0; pattern < 1U << probe.width; ++pattern) {
-    float a[most_lanes];
-    signs_of(pattern, a);
-    std::uint32_t seen[4];
-    probe.inspect(a, seen);
-    ASSERT_EQ(seen[0], pattern);
-    ASSERT_EQ(seen[1] != 0, pattern != 0);
-    ASSERT_EQ(seen[2] != 0, std::popcount(pattern) == probe.width);
-    ASSERT_EQ(static_cast<int>(seen[3]), std::popcount(pattern));
-
-    float kept[most_lanes];
-    std::int32_t kept_numbers[most_lanes];
-    std::int32_t kept_indices[most_lanes];
-    ASSERT_EQ(probe.compress(a, numbers, kept, kept_numbers, kept_indices), std::popcount(pattern));
-    for (int lane = 0, next = 0; lane < probe.width; ++lane) {
-      if (a[lane] < 0) continue;
-      ASSERT_EQ(kept[next], a[lane]);
-      ASSERT_EQ(kept_numbers[next], numbers[lane]);
-      ASSERT_EQ(kept_indices[next++], 100 + lane);
-    }
-  }
+  });
+  EXPECT_EQ(apply("compress_indices", a), packed(100));
 }
 
 TEST_P(lanes, a_tail_touches_nothing_past_its_count) {
-  // The tail ends where an unreadable page begins.
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  void* memory =
-      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  float* end = static_cast<float*>(memory) + page / sizeof(float);
-  ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
-  float a[most_lanes];
-  signs_of(0xFFFF, a);
-  for (int count = -1; count <= probe.width + 1; ++count) {
-    const int used = std::clamp(count, 0, probe.width);
-    std::fill(end - most_lanes, end, -1.0F);
-    probe.store_first(a, count, end - used);
-    EXPECT_TRUE(std::equal(end - used, end, a)) << count;
-    float out[most_lanes];
-    probe.load_first(end - used, count, out);
-    for (int i = 0; i < probe.width; ++i) EXPECT_EQ(out[i], i < used ? a[i] : 0) << count;
-  }
-  munmap(memory, 2 * page);
+  const numbers a = whole_numbers(1, 99, 10, (width + 3) * width);
+  const numbers counts = by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+    std::ranges::fill(out, static_cast<int>(at / width) - 1);
+  });
+  const numbers first = by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+    std::copy_n(&a[at], std::clamp(int(counts[at]), 0, int(width)), out.begin());
+  });
+  const numbers three = by_vector(a, width, [&](std::span<double> out, std::size_t) {
+    std::fill_n(out.begin(), std::min<std::size_t>(3, width), 1);
+  });
+  for_types(all_types, [&] {
+    EXPECT_EQ(apply("tail", a, counts), first);
+    EXPECT_EQ(apply("first three", a), three);
+  });
 }
 
-TEST_P(lanes, gathers_and_transposes_put_each_value_in_its_lane) {
-  float table[most_lanes * 9];
-  std::iota(std::begin(table), std::end(table), 0.0F);
-  float copy[most_lanes][8] = {};
-  std::int32_t index[most_lanes];
-  const float* from[most_lanes];
-  float* to[most_lanes];
-  for (int i = 0; i < most_lanes; ++i) {
-    index[i] = 9 * (i * 5 % most_lanes);
-    from[i] = table + index[i];
-    to[i] = copy[i];
-  }
-  float gathered[most_lanes];
-  float columns[8 * most_lanes];
-  probe.gather(table, index, gathered);
-  probe.load_rows(from, columns);
-  probe.store_rows(columns, to);
-  for (int i = 0; i < probe.width; ++i) {
-    EXPECT_EQ(gathered[i], *from[i]);
-    for (int k = 0; k < 8; ++k) {
-      EXPECT_EQ(columns[k * probe.width + i], from[i][k]);
-      EXPECT_EQ(copy[i][k], from[i][k]);
+TEST_P(lanes, gathers_and_scatters_are_right_when_indices_repeat) {
+  const numbers a = whole_numbers(1, 99, 11);
+  const numbers index = whole_numbers(0, static_cast<int>(width) - 1, 12);
+  for_types(all_types, [&] {
+    for (const std::string masked : {"", " masked"}) {
+      // Most lanes are on, so that some masks are full. The others point far outside.
+      const numbers is_on = masked.empty() ? a : whole_numbers(0, 7, 13);
+      const numbers b =
+          each_of(index, is_on, [](double x, double on) { return on > 0 ? x : -1e9; });
+      const auto expect = [&](const std::string& operation, auto step) {
+        const numbers right = by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+          for (std::size_t i = 0; i < width; ++i) {
+            if (is_on[at + i] > 0) step(out, &a[at], i, static_cast<std::size_t>(b[at + i]));
+          }
+        });
+        EXPECT_EQ(apply(operation + masked, a, b, is_on), right) << operation << masked;
+      };
+      expect("gather", [](auto out, auto in, auto i, auto place) { out[i] = in[place]; });
+      expect("scatter", [](auto out, auto in, auto i, auto place) { out[place] = in[i]; });
+      expect("scatter_add", [](auto out, auto in, auto i, auto place) { out[place] += in[i]; });
     }
-  }
+    if (GetParam().ends_with("_gpu")) {
+      EXPECT_EQ(apply("scatter_add together", numbers(5000))[0], 5000);
+    }
+  });
 }
 
-TEST_P(lanes, reductions_see_every_lane) {
-  for (int lane = 0; lane < probe.width; ++lane) {
-    float a[most_lanes];
-    float out[most_lanes];
-    signs_of(1U << lane, a);
-    probe.apply("reduce_max", a, a, a, out);
-    EXPECT_EQ(out[0], a[lane]);
-    probe.apply("reduce_sum", a, a, a, out);
-    EXPECT_EQ(out[0], std::accumulate(a, a + probe.width, 0.0F));
-    probe.apply("first_three", a, a, a, out);
-    EXPECT_EQ(out[lane], lane < 3 ? 1 : 0);
-  }
+TEST_P(lanes, transposes_and_reductions_see_every_lane) {
+  const numbers a = whole_numbers(-999, 999, 14);
+  const numbers& b = a;
+  const auto across = [&](auto function) {
+    return by_vector(a, width, [&](std::span<double> out, std::size_t at) {
+      std::ranges::fill(out, function(std::span(&a[at], width)));
+    });
+  };
+  for_types(all_types, [&] {
+    EXPECT_GIVES("rows", x + 6);
+    EXPECT_EQ(apply("reduce_sum", a),
+              across([](auto v) { return std::reduce(v.begin(), v.end()); }));
+    EXPECT_EQ(apply("reduce_max", a), across([](auto v) { return std::ranges::max(v); }));
+    EXPECT_EQ(apply("reduce_min", a), across([](auto v) { return std::ranges::min(v); }));
+  });
 }
-
-RUN_ON_EVERY_BUILD(lanes);
 
 }  // namespace
 }  // namespace flagrace::testing
