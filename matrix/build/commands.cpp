@@ -40,6 +40,7 @@ strings build_context::flags_of(const variant& which) const {
   strings flags = spec.common_flags;
   append(flags, which.flags);
   for (const std::string& define : which.defines) flags.push_back("-D" + define);
+  if (!which.precision.empty()) flags.push_back("-DFLAGRACE_PRECISION=" + which.precision);
   return flags;
 }
 

@@ -103,6 +103,29 @@ source_kind kind_of(const source_table& table, const node& code) {
   return has_benchmarks || !has_main ? source_kind::google_benchmark : source_kind::program;
 }
 
+/// Variants are named before a compiler can be asked. In doubt the answer is no, which leaves the
+/// kernel in float unless the matrix has `precisions`.
+bool registers_a_template(const std::string& text) {
+  strings words = {"", ""};
+  for (const std::string& line : split(text, "\n")) {
+    if (!line.starts_with('#')) append(words, split(line.substr(0, line.find("//")), " \t{:="));
+  }
+  std::set<std::string> templates;
+  std::set<std::string> others;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    if (!contains(strings{"struct", "class", "using"}, words[i - 1])) continue;
+    (words[i - 2].ends_with('>') ? templates : others).insert(words[i]);
+  }
+  const strings calls = split(text, "();");
+  for (std::size_t i = 1; i < calls.size(); ++i) {
+    const std::string name = calls[i].substr(calls[i].rfind(':') + 1);
+    if (calls[i - 1].ends_with("FLAGRACE_KERNEL") && templates.contains(name) &&
+        !others.contains(name))
+      return true;
+  }
+  return false;
+}
+
 /// Refuses the keys that mean nothing for this kind of source.
 void require_fitting_keys(const node& code, source_kind kind) {
   strings keys = program_keys();
@@ -165,12 +188,14 @@ source_table read_source_table(const matrix_spec& spec) {
   if (spec.asked.prebuilt) {
     require_bundled_sources(table, spec);
     table.kind = spec.asked.prebuilt->kind;
+    table.has_kernel_template = spec.asked.prebuilt->has_kernel_template;
   } else {
     table.include_dirs = read_paths(spec, "include_dirs", true);
     table.link_arguments = read_link_arguments(spec);
     std::set<fs::path> seen;
     for (const fs::path& file : table.files) scan_file(file, table, seen);
     table.kind = kind_of(table, code);
+    table.has_kernel_template = registers_a_template(table.own_text);
   }
   require_fitting_keys(code, table.kind);
   if (const node* given = code.find("tolerance")) table.tolerance = read_tolerance(*given);

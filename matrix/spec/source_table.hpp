@@ -28,6 +28,8 @@ struct source_table {
   strings run_args;
   /// For a lane kernel.
   double tolerance = 1e-4;
+  /// Whether FLAGRACE_KERNEL is given a template, to be built in each precision.
+  bool has_kernel_template = false;
 
   bool mentions(std::string_view word) const {
     return contains(own_text, word) || contains(join(defines, " "), word);

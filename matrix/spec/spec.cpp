@@ -169,6 +169,25 @@ void read_backends(const node& root, matrix_spec& spec) {
   }
 }
 
+void read_precisions(const node& root, matrix_spec& spec) {
+  const bool is_replaced = !spec.asked.precisions.empty();
+  for (const std::string& given : is_replaced ? spec.asked.precisions : root.texts("precisions")) {
+    const std::string place = is_replaced ? "--precision" : root.find("precisions")->place;
+    if (!spec.is_lane_kernel()) {
+      throw input_error(place + ": only a kernel over <flagrace/kernel.hpp> has a precision",
+                        "for other code, add a [[backend]] with its own defines");
+    }
+    spec.precisions.push_back(lower(trim(given)));
+    if (!contains(strings{"float", "double"}, spec.precisions.back())) {
+      throw input_error(fmt::format("{}: unknown precision \"{}\"", place, given),
+                        "use float or double");
+    }
+  }
+  if (spec.precisions.empty() && spec.is_lane_kernel() && spec.source->has_kernel_template) {
+    spec.precisions = {"double", "float"};
+  }
+}
+
 void read_subject(const node& root, matrix_spec& spec) {
   const node* entries = root.find("workload");
   for (const code_kind& kind : code_kinds) {
@@ -208,7 +227,7 @@ void read_keys(const node& root, matrix_spec& spec) {
   const overrides& asked = spec.asked;
   root.allow_only({"backends", "compilers", "flags", "cuda_flags", "common_flags", "baseline",
                    "exclude", "pgo", "revisions", "search", "workload", "backend", "source",
-                   "cmake", "command", "file_flags"});
+                   "cmake", "command", "file_flags", "precisions"});
   read_subject(root, spec);
   read_backends(root, spec);
   if (root.find("source") != nullptr) spec.source = read_source_table(spec);
@@ -217,6 +236,7 @@ void read_keys(const node& root, matrix_spec& spec) {
     spec.backends = {"scalar", "sse", "vc", "xsimd", "highway", "cuda"};
   }
 
+  read_precisions(root, spec);
   spec.compilers = asked.compilers.empty() ? root.texts("compilers") : asked.compilers;
   spec.flags = flag_sets(root.find("flags"), asked.flags, "--flags");
   spec.cuda_flags = flag_sets(root.find("cuda_flags"), asked.cuda_flags, "--cuda-flags");
@@ -228,9 +248,10 @@ void read_keys(const node& root, matrix_spec& spec) {
   spec.revisions = asked.revisions.empty() ? root.texts("revisions") : asked.revisions;
   if (const node* search = root.find("search")) spec.search = *search;
 
-  const bool is_as_written = asked.backends.empty() && asked.compilers.empty() &&
-                             asked.flags.empty() && asked.cuda_flags.empty() &&
-                             asked.revisions.empty() && asked.variants.empty();
+  const bool is_as_written = asked.backends.empty() && asked.precisions.empty() &&
+                             asked.compilers.empty() && asked.flags.empty() &&
+                             asked.cuda_flags.empty() && asked.revisions.empty() &&
+                             asked.variants.empty();
   spec.baseline = asked.baseline.empty() ? root.text("baseline") : asked.baseline;
   if (!asked.baseline.empty()) {
     spec.baseline_place = "--baseline";

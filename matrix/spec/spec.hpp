@@ -56,6 +56,7 @@ struct prebuilt_modules {
   /// For a `[source]` matrix: what its table and files were, and what kind of code they held.
   std::string sources_hash;
   source_kind kind = source_kind::program;
+  bool has_kernel_template = false;
   /// A copy for each path as the user wrote it.
   std::map<std::string, fs::path> copies;
   /// Whether to take a copy even where the original exists.
@@ -65,6 +66,7 @@ struct prebuilt_modules {
 /// What the command line replaces in a matrix, or selects from it.
 struct overrides {
   strings backends;
+  strings precisions;
   strings compilers;
   strings flags;
   strings cuda_flags;
@@ -104,6 +106,7 @@ struct matrix_spec {
   /// The axes. An empty one is one that the matrix does not have.
   strings backends;
   std::vector<project_backend> project_backends;
+  strings precisions;
   strings compilers;
   std::vector<strings> flags;
   std::vector<strings> cuda_flags;

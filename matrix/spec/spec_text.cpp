@@ -25,6 +25,7 @@ strings as_texts(const std::vector<strings>& flag_sets) {
 std::string matrix_text(const matrix_spec& spec) {
   node root;
   set_unless_empty(root, "backends", spec.backends);
+  set_unless_empty(root, "precisions", spec.precisions);
   set_unless_empty(root, "compilers", spec.compilers);
   set_unless_empty(root, "flags", as_texts(spec.flags));
   set_unless_empty(root, "cuda_flags", as_texts(spec.cuda_flags));

@@ -11,6 +11,8 @@ struct variant {
   std::string backend_name;
   /// Null if it has none, or if the name is only that of a `[[backend]]` entry.
   const matrix::backend* backend = nullptr;
+  /// `float` or `double`; empty if that is no axis.
+  std::string precision;
   std::string compiler;
   strings flags;
   strings cuda_flags;
@@ -31,7 +33,7 @@ struct variant {
   results::variant_info info() const;
 };
 
-/// As one would say it: backend, compiler, flags, CUDA flags, `pgo`, `@revision`.
+/// As one would say it: backend, precision, compiler, flags, CUDA flags, `pgo`, `@revision`.
 std::string variant_name(const variant& which);
 
 /// The variant with more flags for some files, all the same ones, and a name that says so.

@@ -44,6 +44,7 @@ std::vector<variant> variants_of(const std::string& backend_name, const matrix_s
   if (first.is_peer()) return variants;
   variants[0].file_flags = spec.file_flags;
 
+  multiply(variants, &variant::precision, or_else(spec.precisions, {""}));
   multiply(variants, &variant::compiler, or_else(spec.compilers, {spec.default_compiler()}));
   multiply(variants, &variant::flags, or_else(spec.flags, default_flags));
   if (first.is_gpu()) {
@@ -79,13 +80,18 @@ results::variant_info variant::info() const {
           .configure_args = configure_args,
           .env = env,
           .gpu = is_gpu(),
-          .file_flags = file_flags};
+          .file_flags = file_flags,
+          .precision = precision};
 }
 
 std::string variant_name(const variant& which) {
-  strings parts = {which.backend_name,       which.compiler,
-                   quote_words(which.flags), quote_words(which.cuda_flags),
-                   which.pgo ? "pgo" : "",   which.revision.empty() ? "" : '@' + which.revision};
+  strings parts = {which.backend_name,
+                   which.precision,
+                   which.compiler,
+                   quote_words(which.flags),
+                   quote_words(which.cuda_flags),
+                   which.pgo ? "pgo" : "",
+                   which.revision.empty() ? "" : '@' + which.revision};
   std::erase(parts, "");
   return join(parts, " ");
 }

@@ -55,6 +55,10 @@ struct check_record {
   std::string reason;
   bool checked = false;
   std::optional<double> max_error;
+  /// For a lane kernel: the largest error against its result in higher precision.
+  std::optional<double> precise_error;
+  /// What a reader must know before trusting the check.
+  std::string caveat;
   std::vector<finding> findings;
   std::string log;
 };

@@ -90,6 +90,8 @@ struct variant_info {
   std::string commit;
   std::optional<results::handover> handover;
   std::vector<results::file_flags> file_flags;
+  /// `float` or `double`; empty if that is no axis.
+  std::string precision;
 
   bool is_gpu() const { return gpu.value_or(backend == "cuda"); }
   /// What its name has in common with its twins at other revisions.

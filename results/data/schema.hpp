@@ -75,6 +75,8 @@ void describe(auto& field, is<check_record> auto& it) {
   field("reason", it.reason);
   field("checked", it.checked);
   field("max_error", it.max_error);
+  field("precise_error", it.precise_error);
+  field("caveat", it.caveat);
   field("findings", it.findings);
   field("log", it.log);
 }
@@ -210,6 +212,7 @@ void describe(auto& field, is<variant_info> auto& it) {
   field("commit", it.commit);
   field("handover", it.handover);
   field("file_flags", it.file_flags);
+  field("precision", it.precision);
 }
 
 void describe(auto& field, is<layer_info> auto& it) {

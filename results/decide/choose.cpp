@@ -65,9 +65,9 @@ struct scope {
   }
 };
 
-constexpr std::array<const char*, 5> axis_names{"backend", "compiler", "-O level",
-                                                "instruction set", "other flags"};
-constexpr std::size_t first_flag_axis = 2;
+constexpr std::array<const char*, 6> axis_names{"backend",  "precision",       "compiler",
+                                                "-O level", "instruction set", "other flags"};
+constexpr std::size_t first_flag_axis = 3;
 using axes = std::array<std::string, axis_names.size()>;
 
 axes axes_of(const variant_info& variant) {
@@ -80,8 +80,8 @@ axes axes_of(const variant_info& variant) {
   }
   if (variant.pgo) others.emplace_back("pgo");
   if (!variant.revision.empty()) others.push_back('@' + variant.revision);
-  return {variant.backend, variant.compiler, join(levels, " "), join(targets, " "),
-          join(others, " ")};
+  return {variant.backend,   variant.precision,  variant.compiler,
+          join(levels, " "), join(targets, " "), join(others, " ")};
 }
 
 bool is_candidate(const scope& all, const variant_info& variant) {
@@ -94,9 +94,9 @@ bool is_candidate(const scope& all, const variant_info& variant) {
 /// Lower is safer.
 auto risk_of(const variant_info& variant, const std::string& baseline) {
   const std::size_t flag_count = split(variant.flags + ' ' + variant.cuda_flags, " ").size();
-  return std::tuple(variant.is_fast_math, variant.is_native, isa_level(variant.isa),
-                    variant.extensions && !variant.extensions->empty(), variant.pgo, flag_count,
-                    variant.name != baseline);
+  return std::tuple(variant.is_fast_math, variant.precision == "float", variant.is_native,
+                    isa_level(variant.isa), variant.extensions && !variant.extensions->empty(),
+                    variant.pgo, flag_count, variant.name != baseline);
 }
 
 std::vector<contribution> contributions(const scope& all, const variant_info& baseline,
@@ -157,6 +157,8 @@ void add_warnings(choice& made, const scope& all) {
     const ranking& where = *it.where;
     const bool is_checked = all.find(where, made.variant.name)->checked;
     if (!is_checked && !contains(unchecked, where.workload)) unchecked.push_back(where.workload);
+    const std::string& caveat = all.find(where, made.variant.name)->caveat;
+    warn(!caveat.empty(), fmt::format("On {}, {}.", where.workload, caveat));
     warn(!where.is_paired && !all.results.is_imported,
          "Some variants were never interleaved, so a drift of the machine may have decided.");
     warn(where.baseline != made.baseline,

@@ -56,14 +56,17 @@ void read_row(const json& row, std::size_t number, imported_file& into) {
                     .compiler = text_in(row, "compiler"),
                     .flags = text_in(row, "flags"),
                     .cuda_flags = text_in(row, "cuda_flags"),
-                    .revision = text_in(row, "revision")});
+                    .revision = text_in(row, "revision"),
+                    .precision = text_in(row, "precision")});
   into.data.checks.push_back({.workload = workload,
                               .variant = variant,
                               .machine = text_in(row, "machine"),
                               .outcome = *outcome,
                               .reason = text_in(row, "reason"),
                               .checked = flag_in(row, "checked"),
-                              .max_error = number_in(row, "max_error")});
+                              .max_error = number_in(row, "max_error"),
+                              .precise_error = number_in(row, "precise_error"),
+                              .caveat = text_in(row, "caveat")});
   std::string& baseline = into.data.info.rules.baseline;
   if (baseline.empty() && text_in(row, "verdict") == "baseline") baseline = variant;
 

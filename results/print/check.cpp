@@ -65,14 +65,15 @@ std::string print_check(const summary& results) {
   for (const ranking& where : results.rankings) {
     content.emplace_back(heading{title_of(results, where)});
     const std::vector<const row*> rows = results.rows_of(where);
-    table statuses{"", {{"variant", "", true}, {"status", "", true}, {"max error"}}};
+    table statuses{"",
+                   {{"variant", "", true}, {"status", "", true}, {"max error"}, {"precise error"}}};
     for (const row* it : rows) {
       const bool is_unchecked = it->outcome == status::ok && !it->checked;
       ++counts[it->outcome];
       unchecked += is_unchecked ? 1 : 0;
       statuses.rows.push_back(
           {it->variant, std::string(name_of(it->outcome)) + (is_unchecked ? ", unchecked" : ""),
-           error_text(it->max_error)});
+           error_text(it->max_error), error_text(it->precise_error)});
     }
     add_table(content, std::move(statuses));
     add_findings(content, rows);

@@ -87,6 +87,9 @@ csv_row fields_of(const summary& results, const row& it) {
   out.number("working_set_bytes_mean", mean(it.memory.working_set_bytes));
   out.number("dedicated_bytes_mean", mean(it.memory.dedicated_bytes));
   out.number("shared_bytes_mean", mean(it.memory.shared_bytes));
+  out.text("precision", variant.precision);
+  out.number("precise_error", it.precise_error);
+  out.text("caveat", it.caveat);
   return out;
 }
 

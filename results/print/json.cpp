@@ -87,12 +87,15 @@ json row_of(const summary& results, const row& it) {
   out["cuda_flags"] = value_of(variant.cuda_flags);
   out["revision"] = value_of(variant.revision);
   out["commit"] = value_of(variant.commit);
+  out["precision"] = value_of(variant.precision);
   out["machine"] = value_of(it.machine);
   out["params"] = workload.params;
   out["status"] = value_of(name_of(it.outcome));
   out["reason"] = value_of(it.reason);
   out["checked"] = it.checked;
   out["max_error"] = or_null(it.max_error);
+  out["precise_error"] = or_null(it.precise_error);
+  out["caveat"] = value_of(it.caveat);
   out["identical_to"] = value_of(it.identical_to);
   out["blocks"] = count_or_null(it.blocks);
   out["samples"] = count_or_null(it.samples);

@@ -106,6 +106,8 @@ class ranking_builder {
         it.log = check->log;
         it.checked = check->checked;
         it.max_error = check->max_error;
+        it.precise_error = check->precise_error;
+        it.caveat = check->caveat;
         it.findings = check->findings;
       } else if (build != nullptr && build->outcome != status::ok) {
         it.outcome = build->outcome;

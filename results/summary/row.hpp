@@ -47,6 +47,8 @@ struct row : row_key {
   std::string log;
   bool checked = false;
   std::optional<double> max_error;
+  std::optional<double> precise_error;
+  std::string caveat;
   /// The first variant with the same code and constants, and with the same device code; or empty.
   std::string identical_to;
   std::string device_identical_to;

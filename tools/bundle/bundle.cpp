@@ -22,7 +22,8 @@ std::optional<bundle_index> read_bundle_index(const fs::path& bundle) {
                                  .compilers = root.texts("compilers"),
                                  .sources_hash = root.text("sources_hash"),
                                  .kind = static_cast<matrix::source_kind>(
-                                     static_cast<int>(root.require("source_kind").number()))},
+                                     static_cast<int>(root.require("source_kind").number())),
+                                 .has_kernel_template = root.flag("kernel_template")},
                      .glibc = root.require("glibc").text(),
                      .matrix_folder = root.require("matrix_folder").text()};
   for (const auto& [written, original] : root.require("paths").pairs()) {
@@ -48,6 +49,7 @@ void write_bundle_index(const fs::path& bundle, const bundle_index& index) {
   root.set("matrix_folder", matrix::node::of(index.matrix_folder.string()));
   root.set("sources_hash", matrix::node::of(index.modules.sources_hash));
   root.set("source_kind", matrix::node::of(std::to_string(static_cast<int>(index.modules.kind))));
+  if (index.modules.has_kernel_template) root.set("kernel_template", matrix::node::of("true"));
   root.set("paths", std::move(paths));
   write_file(bundle / index_file, matrix::to_toml(root));
 }

@@ -65,6 +65,7 @@ void add_sources(const matrix::matrix_spec& spec, matrix::prebuilt_modules& inde
   const matrix::source_table& table = spec.source.value();
   index.sources_hash = matrix::sources_identity(table, spec);
   index.kind = table.kind;
+  index.has_kernel_template = table.has_kernel_template;
   for (const std::string& given : spec.code.texts("files")) {
     index.copies[given] = files.emplace_back(fs::absolute(spec.asked.locate(spec.folder, given)));
   }

@@ -49,6 +49,8 @@ void matrix_arguments::add_to(CLI::App& app) {
       ->type_name("\"LINE\"");
   app.add_option("--backend", asked.backends, "Replaces the backends; repeatable")
       ->type_name("NAME");
+  app.add_option("--precision", asked.precisions, "float or double, for a lane kernel; repeatable")
+      ->type_name("TYPE");
   app.add_option("--compiler", asked.compilers, "Replaces the compilers; repeatable")
       ->type_name("PROGRAM");
   app.add_option("--flags", asked.flags, "One whole set of flags; repeatable")

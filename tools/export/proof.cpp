@@ -32,6 +32,7 @@ matrix::variant variant_of(const results::choice& made) {
   return {.name = it.name,
           .backend_name = it.backend,
           .backend = made.handed.needs_lane_headers ? matrix::find_backend(it.backend) : nullptr,
+          .precision = it.precision,
           .compiler = it.compiler,
           .flags = split_words(it.flags),
           .revision = it.commit,

@@ -1,1 +1,1 @@
-flagrace_folder(PUBLIC flagrace_matrix_subjects_programs)
+flagrace_folder(PUBLIC flagrace_matrix_subjects_programs flagrace_results_print)

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "kernels/custom/layout.hpp"
 #include "matrix/subjects/common/pgo.hpp"
 #include "matrix/subjects/common/selection.hpp"
 #include "matrix/subjects/runner/module_runner.hpp"
-#include "matrix/subjects/source/lane_table.hpp"
+#include "matrix/subjects/source/lane_output.hpp"
 #include "matrix/subjects/source/source_subject.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -19,20 +20,25 @@ constexpr const char* lane_module_name = "kernel";
 /// They follow the common flags, and undo whatever those allow.
 constexpr const char* strict_flags = "-O1 -fno-fast-math -ffp-contract=off -DFLAGRACE_STRICT";
 
+constexpr const char* no_arrays_on_a_gpu =
+    "an array kernel has its own loop, which one thread of a GPU would run alone";
+
 struct prepared_kernel {
   workload work;
-  lane_table table;
+  bool is_table = false;
+  std::string bytes;
   shared_input input;
 };
 
-workload describe(const std::string& name, std::uint64_t rows, double tolerance) {
+workload describe(const std::string& name, std::uint64_t items, const std::string& unit,
+                  double tolerance) {
   return {.info = {.name = name,
                    .kernel = lane_module_name,
                    .params = {{"tolerance", fmt::format("{:g}", tolerance)}},
-                   .item_unit = "row",
+                   .item_unit = unit,
                    .main_timer = "total",
-                   .items = rows},
-          .granule = rows};
+                   .items = items},
+          .granule = items};
 }
 
 class lane_subject : public subject {
@@ -54,6 +60,8 @@ class lane_subject : public subject {
         modules_.push_back(skipped_module(lane_module_name, which, fault->what()));
         modules_.back().record.outcome = fault->outcome;
         modules_.back().log = fault->log;
+      } else if (which.is_gpu() && std::ranges::none_of(prepared_, &prepared_kernel::is_table)) {
+        modules_.push_back(skipped_module(lane_module_name, which, no_arrays_on_a_gpu));
       } else {
         requests.push_back({&which, recipe_for(which)});
       }
@@ -68,7 +76,7 @@ class lane_subject : public subject {
 
   std::vector<workload> workloads() const override {
     // The tables need a workload under which to say why nothing was built.
-    if (prepared_.empty()) return {describe(context_.spec.name, 1, table_.tolerance)};
+    if (prepared_.empty()) return {describe(context_.spec.name, 1, "row", table_.tolerance)};
     std::vector<workload> all;
     all.reserve(prepared_.size());
     for (const prepared_kernel& each : prepared_) all.push_back(each.work);
@@ -77,19 +85,24 @@ class lane_subject : public subject {
 
   std::string input_hash() const override {
     std::string hashes;
-    for (const prepared_kernel& each : prepared_) hashes += hash_of(each.table.bytes);
+    for (const prepared_kernel& each : prepared_) hashes += hash_of(each.bytes);
     return hash_of(hashes);
   }
+
+  strings notes() const override { return {notes_.begin(), notes_.end()}; }
 
   check_result check(const workload& work, const variant& which, const runner_options& options,
                      const fs::path& dump) override {
     const prepared_kernel& kernel = find(work);
-    const auto worker = open(module_of(modules_, which), which, &kernel.input, options);
+    if (which.is_gpu() && !kernel.is_table) {
+      throw variant_fault(no_arrays_on_a_gpu, "", results::status::skipped);
+    }
+    const built_module& module = module_of(modules_, which);
+    const auto worker = open(module, which, &kernel.input, options);
     const std::string output = worker->output();
-    const std::string& reference = reference_for(kernel, strict_of(which));
-    if (!dump.empty())
-      write_file(dump / "rows.csv", lane_output_csv(kernel.table, output, reference));
-    return {judge_lane_output(kernel.table.header, output, reference, table_.tolerance),
+    const lane_references& wanted = references_for(kernel, strict_of(which));
+    if (!dump.empty()) write_file(dump / "rows.csv", lane_output_csv(kernel.bytes, output, wanted));
+    return {judge_lane_output(output, wanted, table_.tolerance, module.compiler.is_fast_math),
             worker->facts()};
   }
 
@@ -100,6 +113,7 @@ class lane_subject : public subject {
 
  private:
   /// The build that a variant must agree with. There is one for each revision and `[[backend]]`.
+  /// Where precision is an axis it is in double, so that float is chosen only if that is enough.
   variant strict_of(const variant& which) const {
     const bool has_own_backends = !context_.spec.project_backends.empty();
     variant strict{
@@ -113,6 +127,14 @@ class lane_subject : public subject {
         .env = which.env};
     std::erase_if(strict.defines,
                   [](const std::string& define) { return define.starts_with("FLAGRACE_BACKEND"); });
+    if (!which.precision.empty()) strict.precision = "double";
+    return strict;
+  }
+
+  /// The build that gives the precise result.
+  static variant widened(variant strict) {
+    strict.name += " wide";
+    strict.defines.emplace_back("FLAGRACE_WIDE");
     return strict;
   }
 
@@ -139,7 +161,11 @@ class lane_subject : public subject {
     strict_compiler_ =
         usable != variants.end() ? usable->compiler : context_.spec.default_compiler();
     std::map<std::string, variant> strict;
-    for (const variant& which : variants) strict.emplace(strict_of(which).name, strict_of(which));
+    for (const variant& which : variants) {
+      for (const variant& each : {strict_of(which), widened(strict_of(which))}) {
+        strict.emplace(each.name, each);
+      }
+    }
     std::vector<module_request> requests;
     requests.reserve(strict.size());
     for (const auto& [name, which] : strict) requests.push_back({&which, recipe_for(which)});
@@ -161,12 +187,16 @@ class lane_subject : public subject {
 
   runner_options unpinned() const { return {.timeout_seconds = context_.options.timeout_seconds}; }
 
-  /// Without an input, the inputs of all its kernels. Throws variant_fault.
-  std::string strict_output(const variant& strict, const shared_input* input) const {
+  /// Of a strict build. Without an input, the inputs of all its kernels. Throws variant_fault.
+  std::string output_of(const variant& strict, const shared_input* input) const {
     const built_module& module = module_of(strict_modules_, strict);
+    if (module.is_ok()) return open(module, strict, input, unpinned())->output();
+    throw variant_fault(module.record.reason, module.log, module.record.outcome);
+  }
+
+  std::string strict_output(const variant& strict, const shared_input* input) const {
     try {
-      if (module.is_ok()) return open(module, strict, input, unpinned())->output();
-      throw variant_fault(module.record.reason, module.log, module.record.outcome);
+      return output_of(strict, input);
     } catch (const variant_fault& fault) {
       throw variant_fault(fmt::format("in the strict scalar build: {}", fault.what()), fault.log,
                           fault.outcome);
@@ -176,40 +206,47 @@ class lane_subject : public subject {
   /// Returns why there are none, if so.
   std::optional<variant_fault> prepare_inputs(const variant& strict) {
     prepared_.clear();
-    std::vector<lane_table> tables;
+    std::string inputs;
     try {
-      tables = split_lane_tables(strict_output(strict, nullptr));
+      inputs = strict_output(strict, nullptr);
     } catch (const variant_fault& fault) {
       return fault;
     }
-    if (tables.empty()) {
+    if (inputs.empty()) {
       throw input_error(fmt::format("{}: no kernel is registered", table_.files[0].string()),
                         "add FLAGRACE_KERNEL(name); after it");
     }
     std::set<std::string> names;
     std::vector<workload> all;
-    all.reserve(tables.size());
-    for (const lane_table& each : tables) {
-      all.push_back(
-          describe(distinct_name(each.header.name, names), each.header.rows, table_.tolerance));
+    for (std::string_view rest = inputs; !rest.empty();) {
+      const char* start = rest.data();
+      const auto data = custom::kernel_data::take(rest, custom::side::input);
+      if (!data) return variant_fault("the input that it made is damaged");
+      const custom::kernel_header& header = data->header;
+      all.push_back(describe(distinct_name(header.name, names), header.items, header.item_unit,
+                             table_.tolerance));
+      if (!selection_.has(all.back().info.name)) continue;
+      const std::string_view bytes(start, rest.data());
+      prepared_.push_back(
+          {all.back(), header.is_table != 0, std::string(bytes), shared_input(bytes)});
     }
     selection_.require_some(all);
-    for (std::size_t i = 0; i < tables.size(); ++i) {
-      if (!selection_.has(all[i].info.name)) continue;
-      shared_input input(tables[i].bytes);
-      prepared_.push_back({all[i], std::move(tables[i]), std::move(input)});
-    }
     return std::nullopt;
   }
 
   /// Checks go kernel by kernel, so only the current kernel's references are kept.
-  const std::string& reference_for(const prepared_kernel& kernel, const variant& strict) {
+  const lane_references& references_for(const prepared_kernel& kernel, const variant& strict) {
     if (referenced_ != &kernel) references_.clear();
     referenced_ = &kernel;
-    if (!references_.contains(strict.name)) {
-      references_.emplace(strict.name, strict_output(strict, &kernel.input));
+    if (references_.contains(strict.name)) return references_[strict.name];
+    lane_references made{.reference = strict_output(strict, &kernel.input)};
+    try {
+      made.precise = output_of(widened(strict), &kernel.input);
+    } catch (const variant_fault& fault) {
+      notes_.insert(fmt::format("{} has no precise result, since with long double in its lanes: {}",
+                                kernel.work.info.name, fault.what()));
     }
-    return references_[strict.name];
+    return references_[strict.name] = std::move(made);
   }
 
   void train(const training_run& run) const {
@@ -237,7 +274,8 @@ class lane_subject : public subject {
   std::vector<prepared_kernel> prepared_;
   const prepared_kernel* referenced_ = nullptr;
   /// By strict build.
-  std::map<std::string, std::string> references_;
+  std::map<std::string, lane_references> references_;
+  std::set<std::string> notes_;
 };
 
 }  // namespace

@@ -73,8 +73,9 @@ void add_throughput_table(document& to, const summary& results, const ranking& w
       workload.frame_budget_ns ? "alone, against " + time_text(workload.frame_budget_ns) : "alone";
   table content{"Throughput of " + where.main_timer, {{"variant", "", true}, {"real"}}};
   for (const std::string& unit : units) content.columns.push_back({unit + "s/s"});
-  content.columns.insert(content.columns.end(),
-                         {{"GFLOP/s"}, {"of peak"}, {"max error"}, {"peak memory"}});
+  content.columns.insert(
+      content.columns.end(),
+      {{"GFLOP/s"}, {"of peak"}, {"max error"}, {"precise error"}, {"peak memory"}});
   for (const char* name : {"p50", "p99", "over budget"}) content.columns.push_back({name, budget});
 
   // Items a second alone would only restate the time.
@@ -84,12 +85,12 @@ void add_throughput_table(document& to, const summary& results, const ranking& w
     if (it == nullptr) continue;
     // A model's memory is shown by phase.
     const auto peak = it->timer == "total" ? mean_of(it->memory.working_set_bytes) : std::nullopt;
-    is_news = is_news || it->frames || peak;
+    is_news = is_news || it->frames || peak || it->precise_error;
     strings cells{it->variant, time_text(mean_of(it->real_ns))};
     for (const std::string& unit : units) cells.push_back(rate_text(rate_of(*it, unit)));
     cells.insert(cells.end(),
                  {significant(rate_of(*it, "flop", 1e9)), share_text(it->share_of_peak),
-                  error_text(it->max_error), bytes_text(peak)});
+                  error_text(it->max_error), error_text(it->precise_error), bytes_text(peak)});
     if (it->frames) {
       cells.insert(cells.end(), {time_text(it->frames->p50_ns), time_text(it->frames->p99_ns),
                                  share_text(it->frames->share_over_budget)});

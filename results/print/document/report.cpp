@@ -149,6 +149,7 @@ void add_remarks(document& to, const summary& results, const ranking& where) {
   gathering twins;
   for (const row* it : rows) {
     const std::string reason = it->reason.empty() ? "" : ": " + it->reason;
+    if (!it->caveat.empty()) remarks.add("caveat", ": " + it->caveat, it->variant);
     if (it->outcome != status::ok) {
       const std::string log = it->log.empty() ? "" : " (see " + it->log + ")";
       remarks.add(std::string(name_of(it->outcome)), reason + log, it->variant);

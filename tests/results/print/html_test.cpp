@@ -54,14 +54,14 @@ measurements simulated_run(int flag_sets) {
                              .machine = "node",
                              .seconds = 2,
                              .compile_lines = {fmt::format("g++ {} -c {}", flags, hostile)}});
-      data.checks.push_back({hostile,
-                             name,
-                             "node",
-                             outcome,
-                             "because " + hostile,
-                             true,
-                             1e-6,
-                             {peak(outcome == status::wrong ? 20 : 30)}});
+      data.checks.push_back({.workload = hostile,
+                             .variant = name,
+                             .machine = "node",
+                             .outcome = outcome,
+                             .reason = "because " + hostile,
+                             .checked = true,
+                             .max_error = 1e-6,
+                             .findings = {peak(outcome == status::wrong ? 20 : 30)}});
       time_ns *= std::pow(0.3, 0.25 / flag_sets);
       if (backend[0] == 'x' && set == flag_sets - 1) time_ns *= 0.9;
       for (std::uint32_t block = 0; block < 20; ++block) {

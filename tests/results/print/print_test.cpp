@@ -173,9 +173,10 @@ TEST(json, has_the_promised_fields_and_null_for_what_was_not_measured) {
   EXPECT_TRUE(has(text,
                   R"({ "workload": "tagger", "timer": "evaluate", "variant": "vc g++ -O3", )"
                   R"("backend": "vc", "compiler": "g++", "flags": "-O3", "cuda_flags": null, )"
-                  R"("revision": null, "commit": null, "machine": "node1", )"
+                  R"("revision": null, "commit": null, "precision": null, "machine": "node1", )"
                   R"("params": { "batch": "1" }, )"
                   R"("status": "ok", "reason": null, "checked": true, "max_error": 2e-06, )"
+                  R"("precise_error": null, "caveat": null, )"
                   R"("identical_to": null, "blocks": 3, "samples": 3, "items": 24, )"
                   R"("item_unit": "evaluation", "real_ns": { "mean": 250.0, "stdev": 31.25, )"
                   R"("min": 218.75, "median": 250.0, "max": 281.25 }, "cpu_ns": {)"));

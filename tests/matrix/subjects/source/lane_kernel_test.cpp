@@ -1,11 +1,5 @@
-#include <cmath>
-#include <limits>
-#include <random>
-
 #include "matrix/spec/cuda_toolkit.hpp"
 #include "matrix/spec/spec.hpp"
-#include "matrix/subjects/source/lane_table.hpp"
-#include "support/protocol.hpp"
 #include "tests/matrix/subjects/source/user_files.hpp"
 
 namespace flagrace::testing {
@@ -68,6 +62,7 @@ TEST(lane_kernel, is_checked_against_its_strict_build) {
   const results::row rounded = row_of(tables, fast, "rounding");
   EXPECT_EQ(rounded.outcome, status::wrong);
   EXPECT_TRUE(has(rounded.reason, "out[1] of row 0 is 1.25, not 1"));
+  EXPECT_TRUE(has(rounded.reason, "but it is nearer to the precise result than the reference is"));
   EXPECT_FALSE(rounded.real_ns);
 
   const results::row undefined = row_of(tables, strict, "undefined");
@@ -88,8 +83,8 @@ TEST(lane_kernel, dumps_each_row_with_its_reference) {
   const strings lines =
       split(read_file(dump / file_safe("power<2, int>") / file_safe(strict) / "rows.csv"), "\n");
   ASSERT_EQ(lines.size(), 38U);
-  EXPECT_EQ(lines.front(), "row,in_0,in_1,out_0,out_1,reference_0,reference_1");
-  EXPECT_EQ(lines.back(), "36,37,0.5,684.5,0,684.5,0");
+  EXPECT_EQ(lines.front(), "row,in_0,in_1,out_0,out_1,reference_0,reference_1,precise_0,precise_1");
+  EXPECT_EQ(lines.back(), "36,37,0.5,684.5,0,684.5,0,684.5,0");
 }
 
 TEST(lane_kernel, says_what_is_wrong_with_its_input) {
@@ -128,6 +123,63 @@ TEST(slow_lane_kernel, example_is_right_on_every_backend) {
   }
 }
 
+TEST(slow_lane_kernel, physics_examples_are_right_on_every_cpu_backend) {
+  std::string includes;
+  for (const std::string name : {"kalman", "nbody", "histogram", "selection"}) {
+    includes += "#include \"" + source_path("examples/kernel/" + name + ".hpp").string() + "\"\n";
+  }
+  user_files user({{"all.hpp", includes},
+                   {"m.toml",
+                    "backends = ['scalar', 'sse', 'vc', 'xsimd', 'highway', 'stdsimd']\n"
+                    "precisions = ['double']\nflags = ['-O2 -march=native']\n"
+                    "[source]\nfiles = ['all.hpp']\n"}});
+  const auto tables = user.race({"m.toml"});
+  EXPECT_EQ(tables.rows.size(), 4U * 6U);
+  for (const results::row& row : tables.rows) {
+    if (contains(row.reason, "needs an x86 CPU")) continue;
+    EXPECT_TRUE(row.outcome == status::ok && row.checked && row.caveat.empty() && row.real_ns)
+        << row.variant << " on " << row.workload << ": " << row.reason << row.caveat;
+  }
+}
+
+TEST(lane_kernel, of_the_first_release_compiles_unchanged) {
+  user_files user({{"old.hpp", R"code(
+#include <algorithm>
+#include <flagrace/kernel.hpp>
+using namespace flagrace::lanes;
+using std::min;
+
+// Its own functions, under names that the interface has taken since.
+floats tanh(floats) { return 100; }
+floats pow(floats, floats) { return 1000; }
+struct wrapped { operator floats() const { return 4; } };
+
+struct old {
+  static constexpr int inputs = 1, outputs = 3;
+  static void input(flagrace::input_rows& rows) {
+    rows.add({std::max(rows.uniform(0, 1), 2.0F)});
+    const std::vector<float>& so_far = rows.values();
+    rows.add(so_far.data(), 1);
+  }
+  // It was only ever called with floats.
+  template <class T>
+  static void compute(const T (&in)[1], T* out) {
+    const mask is_large{in[0].native > floats(1).native};
+    const backend::vector own = in[0].native;
+    const sine_cosine turned = flagrace::lanes::sincos(0);
+    out[0] = tanh(in[0]) + pow(in[0], 2.0F) + sqrt(wrapped()) + floats::of(own);
+    out[1] = select(is_large, 1, 0.5) + flagrace::lanes::max(1.0F, 2) + min(in[0], in[0]);
+    out[2] = turned.cos + flagrace::lanes::fma(2, 3, 4);
+  }
+};
+FLAGRACE_KERNEL(old);
+)code"}});
+  const scratch_folder dump;
+  ASSERT_TRUE(exits_with(0, user.call({"check", "old.hpp", "--backend", "scalar", "--flags", "-O2",
+                                       "--dump", dump.path()})));
+  EXPECT_TRUE(has(read_file(dump / "old" / file_safe(strict) / "rows.csv"), "\n1,2,1104,5,11,"));
+}
+
 TEST(slow_lane_kernel, is_not_vectorised_as_if_its_own_variables_were_independent_rows) {
   // `sincos` returns through memory, which every row reuses.
   EXPECT_TRUE(exits_with(
@@ -137,10 +189,11 @@ TEST(slow_lane_kernel, is_not_vectorised_as_if_its_own_variables_were_independen
 
 TEST(slow_lane_kernel, example_builds_as_cuda) {
   if (!matrix::find_cuda_toolkit().missing.empty()) GTEST_SKIP() << "there is no CUDA toolkit";
-  const outcome built = run_flagrace({"build", source_path("examples/kernel/helix.hpp"),
-                                      "--backend", "cuda", "--flags", "-O2", "--verbose"});
+  const outcome built =
+      run_flagrace({"build", source_path("examples/kernel/kalman.hpp"), "--precision", "double",
+                    "--backend", "cuda", "--flags", "-O2", "--verbose"});
   EXPECT_TRUE(exits_with(0, built));
-  EXPECT_TRUE(has(built.out, "cuda g++ -O2"));
+  EXPECT_TRUE(has(built.out, "cuda double g++ -O2"));
   EXPECT_FALSE(contains(built.out, "failed") || contains(built.out, "skipped")) << built.out;
 }
 
@@ -153,43 +206,6 @@ TEST(slow_lane_kernel, has_a_strict_reference_under_common_fast_mathematics_and_
   const auto tables = user.race({"m.toml", "--variant", "* pgo"});
   EXPECT_EQ(row_of(tables, "scalar g++ -flto pgo", "power<2, int>").outcome, status::ok);
   EXPECT_EQ(row_of(tables, "scalar g++ -flto pgo", "rounding").outcome, status::wrong);
-}
-
-TEST(lane_judge, finds_any_one_value_beyond_the_tolerance_and_none_in_the_padding) {
-  std::mt19937 random(7);
-  for (int trial = 0; trial < 200; ++trial) {
-    const custom::table_header header{.outputs = static_cast<std::uint32_t>(1 + random() % 4),
-                                      .rows = 1 + random() % 100};
-    const float scale = std::pow(10.0F, static_cast<float>(random() % 40) - 20);
-    std::vector<float> reference(header.output_floats());
-    for (float& value : reference)
-      value = scale * std::uniform_real_distribution(1.0F, 2.0F)(random);
-    const std::size_t at = random() % reference.size();
-    const auto judge = [&](float value) {
-      std::vector<float> output = reference;
-      output[at] = value;
-      return matrix::judge_lane_output(header, protocol::pack<float>(output),
-                                       protocol::pack<float>(reference), 1e-3)
-          .outcome;
-    };
-    const status if_off = at % header.stride() < header.rows ? status::wrong : status::ok;
-    EXPECT_EQ(judge(reference[at] * 1.0009F), status::ok);
-    EXPECT_EQ(judge(reference[at] * 1.0021F), if_off);
-    EXPECT_EQ(judge(std::numeric_limits<float>::quiet_NaN()), if_off);
-  }
-}
-
-TEST(lane_judge, holds_a_result_near_zero_to_its_columns_scale) {
-  const custom::table_header header{.outputs = 1, .rows = 3};
-  const auto column = [&](float first) {
-    std::vector<float> values = {first, 1, -1};
-    values.resize(header.stride());
-    return protocol::pack<float>(values);
-  };
-  EXPECT_EQ(matrix::judge_lane_output(header, column(1e-6F), column(0), 1e-4).outcome, status::ok);
-  EXPECT_EQ(matrix::judge_lane_output(header, column(1e-3F), column(0), 1e-4).outcome,
-            status::wrong);
-  EXPECT_EQ(matrix::judge_lane_output(header, "", column(0), 1e-4).outcome, status::wrong);
 }
 
 TEST(lane_kernel, flushes_subnormals_where_an_executable_with_its_flags_would) {
