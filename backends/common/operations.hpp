@@ -113,7 +113,7 @@ struct common_operations {
 
   // From the backend's other functions
 
-  static FLAGRACE_INLINE vector rsqrt(vector x) { return self::broadcast(1) / self::sqrt(x); }
+  static FLAGRACE_INLINE vector rsqrt(vector x) { return self::divide(self::broadcast(1), self::sqrt(x)); }
 
   static FLAGRACE_INLINE vector asin(vector x) {
     const vector other = other_leg(x);

@@ -7,6 +7,11 @@
 #if !(defined(__AES__) && defined(__PCLMUL__)) && !defined(HWY_DISABLE_PCLMUL_AES)
 #define HWY_DISABLE_PCLMUL_AES
 #endif
+// With dispatch at run time, which this switches off, Highway would compile its NEON functions with
+// AES, and GCC would refuse to inline them into ours.
+#if defined(__aarch64__) && !defined(TOOLCHAIN_MISS_SYS_AUXV_H)
+#define TOOLCHAIN_MISS_SYS_AUXV_H
+#endif
 // An SVE vector has no size, and so cannot be a member of a struct. NEON is used in its place.
 #if defined(__ARM_FEATURE_SVE) && !defined(HWY_DISABLED_TARGETS)
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)

@@ -34,7 +34,20 @@ struct operations
   static FLAGRACE_INLINE V abs(V x) { return xsimd::abs(x); }
   static FLAGRACE_INLINE V copysign(V x, V sign) { return xsimd::copysign(x, sign); }
   static FLAGRACE_INLINE V floor(V x) { return xsimd::floor(x); }
+#if XSIMD_WITH_NEON64
+  // For floats, xsimd would use the approximations of 32-bit Arm, which are 2 ulp off.
+  static FLAGRACE_INLINE V divide(V a, V b) { return a.data / b.data; }
+  static FLAGRACE_INLINE V sqrt(V x) {
+    if constexpr (sizeof(T) == 4) {
+      return vsqrtq_f32(x);
+    } else {
+      return xsimd::sqrt(x);
+    }
+  }
+#else
   static FLAGRACE_INLINE V sqrt(V x) { return xsimd::sqrt(x); }
+  static FLAGRACE_INLINE V hypot(V x, V y) { return xsimd::hypot(x, y); }
+#endif
 // Version 8.1 names an instruction that AVX-512 does not have.
 #if XSIMD_WITH_SSE2 && (XSIMD_VERSION_MAJOR >= 9 || !XSIMD_WITH_AVX512F)
   static FLAGRACE_INLINE V rsqrt(V x) {
@@ -43,7 +56,6 @@ struct operations
   }
 #endif
 
-  static FLAGRACE_INLINE V hypot(V x, V y) { return xsimd::hypot(x, y); }
   static FLAGRACE_INLINE V exp(V x) { return xsimd::exp(x); }
   static FLAGRACE_INLINE V log(V x) { return xsimd::log(x); }
   static FLAGRACE_INLINE V pow(V x, V y) { return xsimd::pow(x, y); }
