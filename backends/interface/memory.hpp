@@ -26,7 +26,12 @@ struct image_of {
 template <class T>
 FLAGRACE_INLINE void add_to(T* place, T value) {
 #ifdef __CUDA_ARCH__
-  if (__isLocal(place) == 0) return void(atomicAdd(place, value));
+  if (__isLocal(place) == 0) {
+    // Hidden from nvcc, which would warn of a local array even in this branch.
+    T* shared = place;
+    asm("" : "+l"(shared));
+    return void(atomicAdd(shared, value));
+  }
 #endif
   *place = T(wrapping<T>(*place) + wrapping<T>(value));
 }

@@ -93,7 +93,7 @@ TEST_P(lanes, mathematics_holds_at_the_edges) {
     numbers b = {};
   };
   const edge edges[] = {
-      {"exp", {0, 1000, -1000, -infinity, infinity, none}, {1, infinity, 0, 0, infinity, none}},
+      {"exp", {0, 1000, -1000, -infinity, infinity}, {1, infinity, 0, 0, infinity}},
       {"log", {1, 0, -1}, {0, -infinity, none}},
       {"rsqrt", {0, infinity, -1, none}, {infinity, 0, none, none}},
       {"hypot", {0, 3, infinity, none}, {0, 3, infinity, none}, {0, 0, 1, 1}},
