@@ -106,6 +106,11 @@ struct portable_moves {
     for (int i = 0; i < Width; ++i) a[i] = std::fma(a[i], b[i], c[i]);
   }
 
+  /// Also replaces a NaN, as no library's `max` promises to.
+  static FLAGRACE_INLINE void raise_to(T* image, T least) {
+    for (int i = 0; i < Width; ++i) image[i] = image[i] > least ? image[i] : least;
+  }
+
   static FLAGRACE_INLINE T sum(const T* image) {
     auto total = wrapping<T>(image[0]);
     for (int i = 1; i < Width; ++i) total += wrapping<T>(image[i]);

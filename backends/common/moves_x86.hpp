@@ -88,6 +88,10 @@ struct moves<4> : portable_moves<4> {
   }
 #endif
 
+  static FLAGRACE_INLINE void raise_to(float* image, float least) {
+    _mm_storeu_ps(image, _mm_max_ps(_mm_loadu_ps(image), _mm_set1_ps(least)));
+  }
+
   static FLAGRACE_INLINE float sum(__m128 x) {
     x = _mm_add_ps(x, _mm_movehl_ps(x, x));
     return _mm_cvtss_f32(_mm_add_ss(x, _mm_shuffle_ps(x, x, 1)));
@@ -202,6 +206,10 @@ struct moves<8> : portable_moves<8> {
   }
 #endif
 
+  static FLAGRACE_INLINE void raise_to(float* image, float least) {
+    _mm256_storeu_ps(image, _mm256_max_ps(_mm256_loadu_ps(image), _mm256_set1_ps(least)));
+  }
+
   static FLAGRACE_INLINE float sum(const float* image) {
     const __m256 x = _mm256_loadu_ps(image);
     return moves<4>::sum(_mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1)));
@@ -296,6 +304,10 @@ struct moves<16> : portable_moves<16> {
   static FLAGRACE_INLINE void fma(float* a, const float* b, const float* c) {
     _mm512_storeu_ps(a,
                      _mm512_fmadd_ps(_mm512_loadu_ps(a), _mm512_loadu_ps(b), _mm512_loadu_ps(c)));
+  }
+
+  static FLAGRACE_INLINE void raise_to(float* image, float least) {
+    _mm512_storeu_ps(image, _mm512_max_ps(_mm512_loadu_ps(image), _mm512_set1_ps(least)));
   }
 
   static FLAGRACE_INLINE float sum(const float* image) {

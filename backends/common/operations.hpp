@@ -171,20 +171,14 @@ struct common_operations {
     return self::load(result.lane);
   }
 
-#ifndef __CUDACC__
   /// One step of Newton's method, which takes x86's estimate of 12 bits to nearly all of a float's.
   /// An estimate of zero or infinity stands, so a subnormal counts as zero.
   static FLAGRACE_INLINE vector refined_rsqrt(vector x, vector estimate) {
     const vector half = self::broadcast(0.5);
     image factor(self::broadcast(1.5) - x * estimate * (half * estimate));
-    // In this form it is one instruction, and also replaces a NaN.
-    raw_vector<T, Width> raw;
-    __builtin_memcpy(&raw, factor.lane, sizeof raw);
-    raw = raw > 0.5F ? raw : 0.5F;
-    __builtin_memcpy(factor.lane, &raw, sizeof raw);
+    moves::raise_to(factor.lane, 0.5F);
     return estimate * self::load(factor.lane);
   }
-#endif
 
  private:
   template <class Function, class... Image>
