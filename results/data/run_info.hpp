@@ -58,6 +58,9 @@ struct handover {
   std::string run_line;
 };
 
+inline constexpr const char* emulation_reason =
+    "it ran under qemu, whose times say nothing about a real CPU";
+
 struct variant_info {
   std::string name;
   /// Each is empty where it does not apply. `flags` is quoted as for a shell.
@@ -69,7 +72,7 @@ struct variant_info {
   bool pgo = false;
   /// A ready-made library, such as ONNX Runtime: raced, but not a way to build the user's code.
   bool is_peer = false;
-  /// What the compiler says that its compile lines target: `x86-64-v1` to `x86-64-v4`, or empty.
+  /// What the compiler says that its compile lines target: a level such as `x86-64-v3`, or empty.
   std::string isa;
   /// Whether the flags follow the building machine, as `-march=native` does.
   bool is_native = false;
@@ -81,7 +84,7 @@ struct variant_info {
   text_map env;
   /// The first release did not store this, and took every backend called `cuda` for a GPU.
   std::optional<bool> gpu;
-  /// The CPU features that it may use and that belong to no level, such as `SSE4A`. The first
+  /// The CPU features that it may use beyond its level, such as `SSE4A` or `sve`. The first
   /// release did not store these, and judged a variant by its own flags alone.
   std::optional<strings> extensions;
   /// The project's own flags that bear on instructions or floating point.
@@ -92,6 +95,8 @@ struct variant_info {
   std::vector<results::file_flags> file_flags;
   /// `float` or `double`; empty if that is no axis.
   std::string precision;
+  /// Whether it is for another architecture than the machine's, and so is checked but never timed.
+  bool is_emulated = false;
 
   bool is_gpu() const { return gpu.value_or(backend == "cuda"); }
   /// What its name has in common with its twins at other revisions.

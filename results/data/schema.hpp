@@ -213,6 +213,7 @@ void describe(auto& field, is<variant_info> auto& it) {
   field("handover", it.handover);
   field("file_flags", it.file_flags);
   field("precision", it.precision);
+  field("emulated", it.is_emulated);
 }
 
 void describe(auto& field, is<layer_info> auto& it) {
