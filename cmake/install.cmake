@@ -13,6 +13,12 @@ install(DIRECTORY backends/ DESTINATION include/flagrace PATTERN CMakeLists.txt 
 file(GLOB_RECURSE module_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" kernels/*)
 list(FILTER module_sources EXCLUDE REGEX
      "/host/|CMakeLists\\.txt$|^kernels/(kernel|settings)\\.[ch]pp$")
+# So is the worker that runs under qemu.
+list(APPEND module_sources support/protocol.cpp support/protocol.hpp)
+foreach(file emulated/main.cpp channel.cpp channel.hpp clocks.hpp host.cpp host.hpp loading.cpp
+             loading.hpp)
+  list(APPEND module_sources tools/worker/${file})
+endforeach()
 foreach(source IN LISTS module_sources)
   cmake_path(GET source PARENT_PATH folder)
   install(FILES "${source}" DESTINATION "share/flagrace/${folder}")
@@ -66,5 +72,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "g++ (>= 4:12) | clang (>= 1:14), ninja-build, vc-dev, libxsimd-dev, libhwy-dev, libbenchmark-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, git, linux-perf | linux-tools-generic")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, llvm, nvidia-cuda-toolkit, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang, llvm, nvidia-cuda-toolkit, slurm-client, qemu-user")
 include(CPack)

@@ -1,7 +1,7 @@
 # The build tree is laid out like an installation, so the program finds its worker, the lane
 # headers and the kernel sources beside itself either way, and holds no path to the checkout.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share/flagrace")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/share/flagrace/tools")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/backends"
      "${PROJECT_BINARY_DIR}/include/flagrace" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/kernels"
@@ -10,6 +10,10 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/matrix/spec/presets"
      "${PROJECT_BINARY_DIR}/share/flagrace/presets" SYMBOLIC)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/tools/search/space"
      "${PROJECT_BINARY_DIR}/share/flagrace/space" SYMBOLIC)
+foreach(folder support tools/worker)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}"
+       "${PROJECT_BINARY_DIR}/share/flagrace/${folder}" SYMBOLIC)
+endforeach()
 
 # What every target of ours links: include roots and warnings.
 add_library(flagrace_options INTERFACE)

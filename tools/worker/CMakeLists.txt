@@ -5,3 +5,8 @@ target_link_libraries(flagrace-worker PRIVATE
 flagrace_unite(flagrace-worker)
 set_target_properties(flagrace-worker PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/flagrace")
+
+# flagrace compiles this one when it needs it, for another architecture. Here it only meets our
+# warnings and linters.
+add_library(flagrace_emulated_worker OBJECT emulated/main.cpp)
+target_link_libraries(flagrace_emulated_worker PRIVATE flagrace_options)

@@ -4,7 +4,6 @@
 
 #include <functional>
 
-#include "matrix/subjects/runner/runner.hpp"
 #include "support/protocol.hpp"
 
 namespace flagrace::worker {
@@ -21,10 +20,7 @@ void reply_reading(const std::string& timer, numbers reading);
 /// Gives the variant the status `failed` or `skipped`, and ends the process.
 [[noreturn]] void give_up(const char* status, const std::string& reason);
 
-/// Loads a module, or gives up with the loader's reason.
-void* load_module(const std::string& path);
-
-/// The range of a `slice` or `layers` request.
-matrix::slice slice_of(const message& request);
+/// Calls `body`, and gives up if that throws. Returns the exit status.
+int guarded(const std::function<void()>& body);
 
 }  // namespace flagrace::worker

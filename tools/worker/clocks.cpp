@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 
 #include "kernels/custom/perf_gate.hpp"
+#include "support/files.hpp"
 
 namespace flagrace::worker {
 namespace {

@@ -4,7 +4,6 @@
 #include <sys/resource.h>
 
 #include <cstdio>
-#include <new>
 
 #include "backends/cuda/driver.hpp"
 #include "tools/worker/channel.hpp"
@@ -37,11 +36,5 @@ int main(int argc, char** argv) {
   const rlimit none{};
   ::setrlimit(RLIMIT_CORE, &none);
   if (is_command) return time_command(argv[2], argv + 3);
-  try {
-    serve_module(arguments[1]);
-  } catch (const std::bad_alloc&) {
-    give_up("failed", "the worker ran out of memory");
-  } catch (const std::exception& problem) {
-    give_up("failed", std::string("uncaught exception: ") + problem.what());
-  }
+  return guarded([&] { serve_module(arguments[1]); });
 }

@@ -1,39 +1,20 @@
 #include "tools/worker/serve_module.hpp"
 
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "kernels/model/host/loader.hpp"
+#include "matrix/subjects/runner/runner.hpp"
 #include "tools/worker/clocks.hpp"
 #include "tools/worker/host.hpp"
+#include "tools/worker/loading.hpp"
 
 namespace flagrace::worker {
 namespace {
 
 namespace protocol = protocol;
 
-/// All of it is mapped now, since a page fault inside a slice would be timed.
-std::string_view map_input() {
-  struct stat file {};
-  if (::fstat(protocol::input_descriptor, &file) != 0 || file.st_size == 0) return {};
-  const auto size = static_cast<std::size_t>(file.st_size);
-  void* bytes =
-      ::mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, protocol::input_descriptor, 0);
-  if (bytes == MAP_FAILED) give_up("failed", "the worker has no memory left to map its input");
-  return {static_cast<const char*>(bytes), size};
-}
-
-const flagrace_module& module_at(const std::string& path) {
-  void* symbol = ::dlsym(load_module(path), "flagrace_get_module");
-  if (symbol == nullptr) give_up("failed", "the module does not export flagrace_get_module");
-  const flagrace_module* module = reinterpret_cast<decltype(&flagrace_get_module)>(symbol)();
-  if (module->abi_version != flagrace_abi_version) {
-    give_up("failed", "the module was built for another version of flagrace: build it again");
-  }
-  return *module;
+matrix::slice slice_of(const message& request) {
+  return {std::stoull(request.at(1)), std::stoull(request.at(2)), std::stoull(request.at(3))};
 }
 
 class session {
@@ -58,9 +39,7 @@ class session {
  private:
   void open(bool cold_cache) {
     cold_cache_ = cold_cache;
-    if (module_.load != nullptr) module_.load(&host, input_.data(), input_.size());
-    session_ = module_.open(&host, input_.data(), input_.size());
-    bind();
+    session_ = open_session(module_, input_);
   }
 
   void bind() {
