@@ -14,6 +14,8 @@ test_packages=(libgtest-dev libonnx-testdata git)
 slow_test_packages=(dpkg-dev file clang llvm libclang-rt-dev meson catch2 hyperfine libtcmalloc-minimal4)
 # Ubuntu has Chromium only as a snap, and perf only for each kernel. Their tests skip without them.
 if grep -qsx 'ID=debian' /etc/os-release; then slow_test_packages+=(chromium linux-perf); fi
+# The tests of Arm code on an x86 machine.
+if [[ $(uname -m) == x86_64 ]]; then slow_test_packages+=(g++-aarch64-linux-gnu qemu-user); fi
 # Only CI installs these. The cluster tests start daemons of their own, and skip without them.
 cluster_packages=(slurmctld slurmd slurm-client munge)
 shell_packages=(zsh fish)

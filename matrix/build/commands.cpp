@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/module.hpp"
+#include "matrix/build/emulation.hpp"
 #include "matrix/build/nvcc.hpp"
 #include "matrix/spec/cuda_toolkit.hpp"
 #include "support/hash.hpp"
@@ -35,13 +36,19 @@ int build_context::jobs() const {
       std::clamp<std::uint64_t>(available_bytes() / compiler_bytes, 1, allowed_cpus().size()));
 }
 
-strings build_context::flags_of(const variant& which) const {
+strings build_context::written_flags_of(const variant& which) const {
   if (which.is_peer()) return {"-O2"};
   strings flags = spec.common_flags;
   append(flags, which.flags);
   for (const std::string& define : which.defines) flags.push_back("-D" + define);
   if (!which.precision.empty()) flags.push_back("-DFLAGRACE_PRECISION=" + which.precision);
   return flags;
+}
+
+strings build_context::flags_of(const variant& which) const {
+  const strings flags = written_flags_of(which);
+  return spec.asked.prebuilt ? flags
+                             : with_native_resolved(compiler_of(which, spec), flags, spec.folder);
 }
 
 const compiler_probe& build_context::probe(const variant& which) const {
@@ -81,14 +88,16 @@ module_commands::module_commands(const module_request& request, const build_cont
 
   if (const backend* ours = which.backend) {
     const backend_setup setup = ours->find();
+    if (ours->needs_x86 && module.compiler.target != architecture::x86_64)
+      skip_for(ours->name + " needs an x86 CPU (xsimd, highway and stdsimd have NEON)");
     skip_for(setup.missing);
-    if (ours->needs_x86 && !module.compiler.is_x86) skip_for(ours->name + " needs an x86 CPU");
     module.library_version = setup.version;
     if (!which.is_peer()) module.added_flags = {"-DFLAGRACE_BACKEND=" + ours->name};
     append(module.added_flags, setup.compile_arguments);
     append(recipe_.link_arguments, setup.link_arguments);
     module.added_libraries = setup.link_arguments;
   }
+  skip_for(obstacle_to_emulation(which, context));
   if (const auto& table = context.spec.source) {
     for (const std::string& define : table->defines) module.added_flags.push_back("-D" + define);
     append(module.added_flags, recipe_.needed_flags);
@@ -123,7 +132,7 @@ module_commands::module_commands(const module_request& request, const build_cont
   append(compile_, for_modules);
   append(compile_c_, flags_for_c(for_modules));
   append(compile_c_, {"-x", "c"});
-  if (!context.options.is_for_elsewhere) skip_for(unmet_needs(module.compiler.needs));
+  if (!context.options.is_for_elsewhere) skip_for(unmet_needs(module.compiler));
 
   strings all = {std::to_string(flagrace_abi_version), module.compiler.identity};
   if (which.is_gpu() && module.is_ok()) {

@@ -5,6 +5,7 @@
 #include "results/data/records.hpp"
 #include "results/data/run_info.hpp"
 #include "support/files.hpp"
+#include "support/system/machine.hpp"
 
 namespace flagrace::matrix {
 
@@ -19,14 +20,18 @@ struct compiler_probe {
   /// Changes when the compiler does, or what these flags mean to it.
   std::string identity;
   bool is_clang = false;
-  bool is_x86 = false;
+  architecture target = architecture::other;
+  /// Whether only an emulator could run its code on this machine.
+  bool is_foreign = false;
   bool is_fast_math = false;
   /// The building CPU's identity if the flags follow it, as `-march=native` does; otherwise empty.
   std::string native_cpu;
   /// The CPU features that the code may use, as /proc/cpuinfo spells them.
   strings needs;
-  /// Those that belong to no x86-64 level, as the compiler's macros spell them.
+  /// As in `results::variant_info`.
   strings extensions;
+  /// The only width of SVE registers that the code works with; 0 for any.
+  int sve_bits = 0;
   /// The objects that an executable with these flags gets to set its floating-point environment.
   /// GCC 13 stopped giving them to shared libraries.
   strings float_startup;
@@ -43,10 +48,19 @@ struct compiler_probe {
 const compiler_probe& probe_compiler(const std::string& compiler, const strings& flags,
                                      const fs::path& directory);
 
+/// `flags` as this compiler can take them. A cross compiler cannot see the CPU that it builds for,
+/// and goes without `-march=native`. On Arm, Clang 14 knows that only as `-mcpu=native`.
+strings with_native_resolved(const std::string& compiler, const strings& flags,
+                             const fs::path& directory);
+
+/// Those of `flags` that make a compiler build for another system, as Clang's `--target` does.
+strings target_flags(const strings& flags);
+
 /// `flags` without those that only C++ knows.
 strings flags_for_c(strings flags);
 
-/// Why this CPU cannot run code that needs these features; empty if it can.
-std::string unmet_needs(const strings& needs);
+/// Why a CPU with these features cannot run the code; empty if it can, or if it is for an emulator.
+std::string unmet_needs(const compiler_probe& code, const strings& features = cpu_features(),
+                        int sve_bits = cpu_sve_bits());
 
 }  // namespace flagrace::matrix

@@ -9,6 +9,7 @@
 
 #include "matrix/build/commands.hpp"
 #include "matrix/build/elf.hpp"
+#include "matrix/build/emulation.hpp"
 #include "matrix/build/failures.hpp"
 #include "matrix/build/layouts.hpp"
 #include "matrix/build/manifest.hpp"
@@ -279,6 +280,7 @@ std::vector<built_module> build_modules(const std::vector<module_request>& reque
   for (std::size_t i = 0; i < requests.size(); ++i) {
     if (job_of[i] == nullptr) continue;
     describe(*job_of[i], maker, modules[i]);
+    if (modules[i].compiler.is_foreign) prepare_emulation(requests[i], context, modules[i]);
     if (context.options.no_build && !modules[i].is_ok() && requests[i].which->is_gpu()) {
       modules[i].record.reason += " (to build without the GPU, name it with --set cuda_arch)";
     }

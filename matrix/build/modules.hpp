@@ -61,6 +61,8 @@ struct build_context {
 
   int jobs() const;
   /// The common flags, the variant's own, and its definitions, in the order of the compile line.
+  strings written_flags_of(const variant& which) const;
+  /// The same as the compiler gets them, which differs only in `-march=native`.
   strings flags_of(const variant& which) const;
   const compiler_probe& probe(const variant& which) const;
   /// The same, widened to cover what its files' own flags allow.

@@ -14,7 +14,7 @@ namespace {
 fs::path folder_of(const fs::path& bundle, const module_request& request,
                    const build_context& context) {
   strings all = {request.recipe.name, request.which->name, std::to_string(context.options.layouts)};
-  append(all, context.flags_of(*request.which));
+  append(all, context.written_flags_of(*request.which));
   if (!request.which->file_flags.empty())
     all.push_back(results::file_flags_toml(request.which->file_flags));
   return bundle / "modules" / hash_of(quote_words(all)).substr(0, 20);
@@ -31,7 +31,8 @@ node to_node(const built_module& module) {
   root.set("compiler_version", node::of(printable(module.compiler.version)));
   root.set("compiler_identity", node::of(module.compiler.identity));
   root.set("clang", of_flag(module.compiler.is_clang));
-  root.set("x86", of_flag(module.compiler.is_x86));
+  root.set("native_code", of_flag(module.compiler.target == this_architecture));
+  root.set("sve_bits", node::of(std::to_string(module.compiler.sve_bits)));
   root.set("fast_math", of_flag(module.compiler.is_fast_math));
   root.set("native_cpu", node::of(module.compiler.native_cpu));
   root.set("needs", node::of(module.compiler.needs));
@@ -42,17 +43,19 @@ node to_node(const built_module& module) {
 built_module read_module(const fs::path& folder) {
   const fs::path file = folder / "module.toml";
   const node root = parse_toml(read_file(file), file);
-  built_module module{.log = read_start(folder / "build.log", std::size_t{1} << 20),
-                      .compiler = {.version = root.text("compiler_version"),
-                                   .identity = root.text("compiler_identity"),
-                                   .is_clang = root.flag("clang"),
-                                   .is_x86 = root.flag("x86"),
-                                   .is_fast_math = root.flag("fast_math"),
-                                   .native_cpu = root.text("native_cpu"),
-                                   .needs = root.texts("needs"),
-                                   .extensions = root.texts("extensions")},
-                      .library_version = root.text("library_version"),
-                      .sources_hash = root.text("sources_hash")};
+  built_module module{
+      .log = read_start(folder / "build.log", std::size_t{1} << 20),
+      .compiler = {.version = root.text("compiler_version"),
+                   .identity = root.text("compiler_identity"),
+                   .is_clang = root.flag("clang"),
+                   .target = root.flag("native_code") ? this_architecture : architecture::other,
+                   .is_fast_math = root.flag("fast_math"),
+                   .native_cpu = root.text("native_cpu"),
+                   .needs = root.texts("needs"),
+                   .extensions = root.texts("extensions"),
+                   .sve_bits = static_cast<int>(root.require("sve_bits").number())},
+      .library_version = root.text("library_version"),
+      .sources_hash = root.text("sources_hash")};
   results::read_records(folder / "build.jsonl", [&](const results::record& entry) {
     if (const auto* build = std::get_if<results::build_record>(&entry)) module.record = *build;
   });
@@ -78,7 +81,7 @@ built_module unpack_module(const module_request& request, const build_context& c
   }
   built_module module = read_module(folder);
   module.record.was_cached = module.is_ok();
-  const std::string lack = unmet_needs(module.compiler.needs);
+  const std::string lack = unmet_needs(module.compiler);
   if (module.is_ok() && !lack.empty() && !context.options.is_for_elsewhere) {
     module.record.outcome = results::status::skipped;
     module.record.reason = lack;

@@ -31,15 +31,22 @@ struct race_context {
   std::function<strings()> unsettled = [] { return strings(); };
   /// How many variants a program's trial watches.
   std::size_t most_in_a_trial = SIZE_MAX;
+  /// The names of the variants that are checked under an emulator, and so are in no race.
+  strings emulated;
 
   const variant& variant_named(const std::string& name) const {
     return *std::ranges::find(variants, name, &variant::name);
   }
 
+  bool may_time(const workload& work, const variant& which) const {
+    return store.is_ok(work, which) && !contains(emulated, which.name);
+  }
+
+  /// Those that may be timed.
   std::vector<const variant*> ok_variants(const workload& work) const {
     std::vector<const variant*> all;
     for (const variant& each : variants) {
-      if (store.is_ok(work, each)) all.push_back(&each);
+      if (may_time(work, each)) all.push_back(&each);
     }
     return all;
   }

@@ -196,6 +196,12 @@ void run::build() {
                                        built_on, cpu_identity()));
     }
   }
+  for (const variant& which : variants_) {
+    if (context_.flags_of(which).size() == context_.written_flags_of(which).size()) continue;
+    store_->add_note("", fmt::format("{} cannot see the CPU that it builds for, so -march=native "
+                                     "is left out; name the target, as -march=armv8.2-a",
+                                     which.compiler));
+  }
   for (const std::string& note : subject_->notes()) store_->add_note("", note);
 }
 
@@ -260,6 +266,10 @@ strings run::unsettled_workloads() const {
 race_context run::context_for(const timing_cpu& cpu) {
   // The first free block number keeps a resumed run from repeating the orders it has drawn.
   const std::uint64_t seed = info_.seed + static_cast<std::uint64_t>(store_->next_block());
+  strings emulated;
+  for (const built_module& module : modules_) {
+    if (module.compiler.is_foreign) emulated.push_back(module.record.variant);
+  }
   return {.raced = *subject_,
           .variants = variants_,
           .rules = info_.rules,
@@ -268,7 +278,8 @@ race_context run::context_for(const timing_cpu& cpu) {
           .report = report_,
           .random = std::mt19937_64(seed),
           .start_share = options_.shard ? options_.shard->start_share : 0,
-          .folder = spec_.folder};
+          .folder = spec_.folder,
+          .emulated = emulated};
 }
 
 void run::race(std::optional<double> seconds) {

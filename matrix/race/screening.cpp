@@ -80,7 +80,7 @@ class screening {
       bool is_ok = true;
       for (const workload_race& each : races_) {
         if (!counts(each)) continue;
-        is_ok = is_ok && context_.store.is_ok(each.work(), context_.variant_named(name));
+        is_ok = is_ok && context_.may_time(each.work(), context_.variant_named(name));
         if (is_ok) parts.push_back(each.rule().paired(name));
       }
       if (is_ok && !parts.empty()) all[name] = results::mean_over_workloads(parts);

@@ -244,17 +244,21 @@ std::optional<choice> choose_for(const scope& all, const limits& allowed) {
   return made;
 }
 
-std::vector<level_choice> choices_by_level(const scope& all, limits allowed) {
-  const int highest = allowed.isa_level;
+std::vector<level_choice> choices_by_level(const scope& all, const limits& allowed) {
+  std::vector<std::pair<std::string, limits>> steps;
+  for (const architecture family : {architecture::x86_64, architecture::aarch64}) {
+    for (const instruction_level& level : levels_of(family)) {
+      if (allowed.isa_level == 0 || (family == allowed.family && level.rank <= allowed.isa_level))
+        steps.push_back({level.name, {level.rank, allowed.is_fp_strict, family}});
+    }
+  }
+  if (allowed.isa_level == 0) steps.emplace_back("this CPU", allowed);
   std::vector<level_choice> levels;
-  for (const int level : {1, 2, 3, 4, 0}) {
-    if (highest > 0 && (level == 0 || level > highest)) break;
-    allowed.isa_level = level;
-    const std::optional<choice> made = choose_for(all, allowed);
+  for (const auto& [name, within] : steps) {
+    const std::optional<choice> made = choose_for(all, within);
     if (!made || made->variant.isa.empty()) continue;
     if (!levels.empty() && levels.back().variant == made->variant.name) continue;
-    level_choice next{level > 0 ? fmt::format("x86-64-v{}", level) : "this CPU", made->variant.name,
-                      made->gain};
+    level_choice next{name, made->variant.name, made->gain};
     if (!levels.empty()) next.step = all.gain(levels.back().variant, next.variant);
     levels.push_back(std::move(next));
   }

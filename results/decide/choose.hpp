@@ -54,7 +54,7 @@ struct choice {
 
 /// The choice for the CPUs of one instruction level.
 struct level_choice {
-  /// `x86-64-v1` to `x86-64-v4`, or `this CPU` for anything that was raced.
+  /// A level such as `x86-64-v3`, or `this CPU` for anything that was raced.
   std::string level;
   std::string variant;
   ratio gain;

@@ -37,29 +37,38 @@ std::string breach_in_facts(const limits& allowed, const variant_info& variant) 
   if (allowed.is_fp_strict && variant.is_fast_math) return "gives up strict floating point";
   if (allowed.isa_level == 0) return {};
   if (variant.is_native) return "follows the CPU that builds it";
-  if (isa_level(variant.isa) > allowed.isa_level) return "needs " + variant.isa;
+  const instruction_level highest =
+      levels_of(allowed.family).at(static_cast<std::size_t>(allowed.isa_level - 1));
+  const std::optional<instruction_level> own = level_named(variant.isa);
+  if (own && (own->family != highest.family || own->rank > highest.rank))
+    return "needs " + variant.isa;
   strings extensions = variant.extensions.value_or(strings());
+  std::erase_if(extensions, [&](const std::string& each) { return level_has(highest, each); });
   if (extensions.empty()) return {};
   constexpr std::size_t most_named = 4;
   const char* more = extensions.size() > most_named ? " and more" : "";
   extensions.resize(std::min(extensions.size(), most_named));
-  return fmt::format("may use {}{}, which no level has", join(extensions, ", "), more);
+  return fmt::format(
+      "may use {}{}, which {}", join(extensions, ", "), more,
+      highest.family == architecture::x86_64 ? "no level has" : highest.name + " lacks");
 }
 
 }  // namespace
 
 int isa_level(const std::string& name) {
-  if (name == "x86-64") return 1;
-  const bool is_level = name.size() == 9 && name.starts_with("x86-64-v");
-  return is_level && name[8] >= '1' && name[8] <= '4' ? name[8] - '0' : 0;
+  const std::optional<instruction_level> level = level_named(name);
+  return level ? level->rank : 0;
 }
 
 limits limits_of(const std::string& max_isa, bool is_fp_strict) {
-  if (!max_isa.empty() && isa_level(max_isa) == 0) {
-    throw input_error(fmt::format("unknown instruction set level \"{}\"", max_isa),
-                      "use one of: x86-64, x86-64-v2, x86-64-v3, x86-64-v4");
+  if (max_isa.empty()) return {0, is_fp_strict};
+  if (const auto level = level_named(max_isa)) return {level->rank, is_fp_strict, level->family};
+  strings names;
+  for (const architecture family : {architecture::x86_64, architecture::aarch64}) {
+    for (const instruction_level& each : levels_of(family)) names.push_back(each.name);
   }
-  return {isa_level(max_isa), is_fp_strict};
+  throw input_error(fmt::format("unknown instruction set level \"{}\"", max_isa),
+                    "use one of: " + join(names, ", "));
 }
 
 std::string breach_of(const limits& allowed, const variant_info& variant, const summary& results) {

@@ -3,16 +3,19 @@
 // What a variant may ask of the CPU, and of floating point.
 
 #include "results/summary/summary.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace flagrace::results {
 
 struct limits {
-  /// The highest x86-64 level, from 1 to 4; or 0 for any instructions.
+  /// The rank of the highest level; or 0 for any instructions.
   int isa_level = 0;
   bool is_fp_strict = false;
+  /// That of the level.
+  architecture family = architecture::x86_64;
 };
 
-/// 1 to 4 for `x86-64-v1` to `x86-64-v4`, 1 for `x86-64`, and 0 for anything else.
+/// The rank of the level with that name, or 0 if there is none.
 int isa_level(const std::string& name);
 
 /// `max_isa` is a level's name, or empty. Throws input_error.

@@ -15,6 +15,7 @@
 
 #include "results/data/names.hpp"
 #include "results/import/importers.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -63,7 +64,8 @@ variant_info logged_variant(const std::string& name, const block& from) {
   for (const std::string& word : split(name, " ")) {
     if (contains(relaxing, word)) variant.is_fast_math = true;
     if (word.ends_with("=native")) variant.is_native = true;
-    if (word.starts_with("-march=x86-64-v")) variant.isa = word.substr(word.find('=') + 1);
+    if (const auto level = level_named(word.starts_with("-march=") ? word.substr(7) : ""))
+      variant.isa = level->name;
   }
   return variant;
 }

@@ -102,7 +102,7 @@ class ranking_builder {
       const build_record* build = records_.build(workload_.kernel, it);
       if (const check_record* check = records_.check(it)) {
         it.outcome = check->outcome;
-        it.reason = check->reason;
+        it.reason = variant.is_emulated && check->reason.empty() ? emulation_reason : check->reason;
         it.log = check->log;
         it.checked = check->checked;
         it.max_error = check->max_error;

@@ -40,11 +40,13 @@ std::string system_value(const std::string& path) {
 std::string cpu_name() {
   std::string name = field_of("/proc/cpuinfo", "model name");
   if (!name.empty()) return name;
-  return fmt::format("{} part {}", system_names().machine, field_of("/proc/cpuinfo", "CPU part"));
+  return fmt::format("{} part {}", system_names().machine, cpu_model_number());
 }
 
 std::string cpu_model_number() {
-  return field_of("/proc/cpuinfo", "cpu family") + '-' + field_of("/proc/cpuinfo", "model");
+  constexpr bool is_arm = this_architecture == architecture::aarch64;
+  return field_of("/proc/cpuinfo", is_arm ? "CPU implementer" : "cpu family") + '-' +
+         field_of("/proc/cpuinfo", is_arm ? "CPU part" : "model");
 }
 
 const strings& cpu_features() {
@@ -53,24 +55,16 @@ const strings& cpu_features() {
   return features;
 }
 
+int cpu_sve_bits() {
+  const std::string bytes = system_value("/proc/sys/abi/sve_default_vector_length");
+  return 8 * static_cast<int>(parse_number(bytes).value_or(0));
+}
+
 std::string cpu_identity() {
   return fmt::format("{} ({})", cpu_name(),
                      hash_of(field_of("/proc/cpuinfo", "cpu family") + ' ' +
                              field_of("/proc/cpuinfo", "model") + join(cpu_features(), " "))
                          .substr(0, 8));
-}
-
-std::string isa_level(const strings& features) {
-  constexpr const char* levels[] = {"sse2", "sse4_2 popcnt ssse3", "avx2 fma bmi2 movbe",
-                                    "avx512f avx512bw avx512dq avx512vl"};
-  int level = 0;
-  for (const char* needs : levels) {
-    const strings needed = split(needs, " ");
-    const auto is_there = [&](const std::string& each) { return contains(features, each); };
-    if (!std::all_of(needed.begin(), needed.end(), is_there)) break;
-    ++level;
-  }
-  return level == 0 ? "" : fmt::format("x86-64-v{}", level);
 }
 
 std::vector<int> allowed_cpus() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "support/text.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace flagrace {
 
@@ -17,10 +17,10 @@ std::string cpu_name();
 std::string cpu_model_number();
 /// The CPU's features as /proc/cpuinfo spells them.
 const strings& cpu_features();
+/// The width of its SVE registers; 0 without SVE.
+int cpu_sve_bits();
 /// Equal on machines where `-march=native` means the same.
 std::string cpu_identity();
-/// `x86-64-v1` to `x86-64-v4` for a list of features; empty if they are not x86-64's.
-std::string isa_level(const strings& features);
 
 /// The CPUs that this process may use.
 std::vector<int> allowed_cpus();

@@ -33,10 +33,25 @@ matrix_arguments::matrix_arguments() {
 }
 
 matrix::matrix_spec matrix_arguments::load() const {
-  if (is_given()) return matrix::load_matrix(source, asked);
-  throw input_error(
-      "MATRIX is missing",
-      "name a preset such as quick, a matrix file or a source file, or give --build and --run");
+  if (!is_given()) {
+    throw input_error(
+        "MATRIX is missing",
+        "name a preset such as quick, a matrix file or a source file, or give --build and --run");
+  }
+  matrix::matrix_spec spec = matrix::load_matrix(source, asked);
+  // On Arm, a preset's twin for Arm stands in for it.
+  const std::string twin = spec.name + "-arm";
+  const bool has_twin = spec.file.empty() && spec.kind.is_built_in() &&
+                        std::ranges::count(matrix::presets(), twin, &matrix::preset::name) > 0;
+  const auto is_for_arm = [&](const std::string& compiler) {
+    return (asked.prebuilt ? this_architecture
+                           : matrix::probe_compiler(compiler, {}, spec.folder).target) ==
+           architecture::aarch64;
+  };
+  const strings compilers =
+      spec.compilers.empty() ? strings{spec.default_compiler()} : spec.compilers;
+  return has_twin && std::ranges::all_of(compilers, is_for_arm) ? matrix::load_matrix(twin, asked)
+                                                                : spec;
 }
 
 void matrix_arguments::add_to(CLI::App& app) {

@@ -39,7 +39,7 @@ class choose_command : public command {
     app.add_option("--weight", weights_, "Its weight in the mean, in place of 1; repeatable")
         ->type_name("WORKLOAD=N");
     app.add_option("--max-isa", limits_.max_isa,
-                   "Nothing above this level, such as x86-64-v3, nor -march=native")
+                   "Nothing above this level, such as x86-64-v3 or armv8.2-a, nor -march=native")
         ->type_name("LEVEL");
     app.add_flag("--strict-fp", limits_.strict_fp, "No fast-math");
     add_selection_options(app, selection_, true);

@@ -110,6 +110,13 @@ class run_command : public command {
       throw error("nothing could be measured",
                   "see the reasons above, and the logs in " + folder.string());
     }
+    const auto is_untimed = [&](const results::row& row) {
+      return row.outcome != results::status::ok || tables.variant(row.variant).is_emulated;
+    };
+    if (std::ranges::all_of(tables.rows, is_untimed)) {
+      throw error("nothing could be measured, since emulated variants are only checked",
+                  "`flagrace check` asks for no more than that; race them on an Arm machine");
+    }
     return strict_ && has_fault(tables) ? exit_found_fault : exit_done;
   }
 

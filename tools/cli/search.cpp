@@ -19,7 +19,7 @@ class search_command : public command {
                  "Also try -ffast-math, its parts and vector maths");
     app.add_flag("--strict-fp", is_fp_strict_, "Not even fused multiply-adds");
     app.add_option("--max-isa", max_isa_,
-                   "Nothing above this level, such as x86-64-v3, nor -march=native")
+                   "Nothing above this level, such as x86-64-v3 or armv8.2-a, nor -march=native")
         ->type_name("LEVEL");
     // A search picks these itself.
     for (const char* name :

@@ -12,9 +12,11 @@ constexpr const char* not_shown = "not shown by this system, as is usual in a vi
 
 diagnosis examine_instructions() {
   strings present;
-  for (const std::string& name : split("sse2 sse4_2 avx avx2 fma avx512f asimd sve", " ")) {
+  for (const std::string& name :
+       split("sse2 sse4_2 avx avx2 fma avx512f asimd asimdhp asimddp sve sve2", " ")) {
     if (contains(cpu_features(), name)) present.push_back(name);
   }
+  if (cpu_sve_bits() > 0) present.push_back(fmt::format("({} bits)", cpu_sve_bits()));
   const std::string level = isa_level(cpu_features());
   return {"instructions", (level.empty() ? "" : "up to " + level + ": ") + join(present, " ")};
 }

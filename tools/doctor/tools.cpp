@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "matrix/build/emulation.hpp"
 #include "matrix/spec/backends.hpp"
 #include "matrix/spec/cuda_toolkit.hpp"
 #include "support/system/machine.hpp"
@@ -18,9 +19,19 @@ diagnosis examine_program(const std::string& name, const std::string& remedy) {
 }
 
 diagnosis examine_backend(const matrix::backend& which) {
+  if (which.needs_x86 && this_architecture != architecture::x86_64)
+    return {which.name, "its variants are skipped, since it needs an x86 CPU"};
   const matrix::backend_setup setup = which.find();
   if (!setup.missing.empty()) return {which.name, "its variants are skipped", setup.missing};
   return {which.name, setup.version.empty() ? "available" : setup.version};
+}
+
+diagnosis examine_emulation() {
+  strings missing;
+  if (!find_program("aarch64-linux-gnu-g++")) missing.emplace_back("g++-aarch64-linux-gnu");
+  if (matrix::find_emulator().empty()) missing.emplace_back("qemu-user");
+  if (missing.empty()) return {"Arm", "--compiler aarch64-linux-gnu-g++ is checked under qemu"};
+  return {"Arm", "cannot be checked here", "to check Arm code, install " + join(missing, " and ")};
 }
 
 diagnosis examine_perf() {
@@ -61,6 +72,7 @@ std::vector<diagnosis> examine_tools() {
     if (found.state != "available" || !each.peer_of.empty()) all.push_back(std::move(found));
   }
   all.push_back({"GPU", matrix::describe_gpu()});
+  if (this_architecture != architecture::aarch64) all.push_back(examine_emulation());
   all.push_back(examine_perf());
   all.push_back(examine_environment());
   return all;

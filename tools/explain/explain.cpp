@@ -90,6 +90,7 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
                        report};
   setting.options.budget_seconds = setting.seconds;
   std::optional<fault_findings> fault;
+  bool is_emulated = false;
   {
     report.begin("checking", 0, " builds");
     trials session(spec, options, reference_for(against, baseline, spec), report);
@@ -100,6 +101,13 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
       fault->told.trials = session.notes();
     }
     report.end("checked " + results::counted(session.notes().size(), "build"));
+    is_emulated =
+        session.context().probe(variant).is_foreign || session.context().probe(against).is_foreign;
+  }
+  if (is_emulated && !fault) {
+    throw error(fmt::format("there is no fault, and speed cannot be explained: {}",
+                            results::emulation_reason),
+                "explain it on an Arm machine");
   }
 
   results::explanation told = fault ? fault->told : results::explanation();
@@ -128,6 +136,8 @@ fs::path explain(const matrix::matrix_spec& spec, const explain_request& request
   } else if (!fault->repairs.empty()) {
     told.notes.emplace_back("There is no repair: without these flags, it fails another workload.");
   }
+  if (is_emulated)
+    told.notes.push_back(fmt::format("No speed is compared: {}.", results::emulation_reason));
   told.seconds = now_seconds() - began;
 
   results::run_info info = results::read_run_info(race.run().folder());

@@ -167,7 +167,7 @@ class fault_tracer {
   /// Those that go wrong when subnormal numbers are flushed, though their code is not to blame.
   void find_flushed_functions() {
     const matrix::compiler_probe& compiler = session_.context().probe(variant_);
-    if (!compiler.is_x86) return;
+    if (compiler.target != architecture::x86_64) return;
     function_question question{.is_clang = compiler.is_clang, .is_about_flushing = true};
     for (const auto& [key, file] : kept_files(session_.check(cured_).store))
       question.files.push_back({key, file, file});

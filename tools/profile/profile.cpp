@@ -38,6 +38,7 @@ strings chosen_variants(const results::summary& tables, const results::ranking& 
   const results::row* rival = nullptr;
   for (const results::row* row : tables.rows_of(ranking)) {
     if (takes_all && !matrix::matches_any(selected, row->variant)) continue;
+    if (tables.variant(row->variant).is_emulated) continue;
     if (takes_all && row->outcome == results::status::wrong) names.push_back(row->variant);
     if (row->outcome != results::status::ok || !row->speedup) continue;
     if (takes_all || row->variant == ranking.baseline) {
@@ -108,6 +109,7 @@ class profiler {
         throw matrix::variant_fault("it did not build with debug information" +
                                     (module != nullptr ? ": " + module->record.reason : ""));
       }
+      if (module->compiler.is_foreign) throw matrix::variant_fault(results::emulation_reason);
       note_differences(which, *module);
       record(*work, which, *module);
     } catch (const matrix::variant_fault& fault) {
@@ -224,6 +226,11 @@ std::vector<profile_request> usual_profiles(const matrix::run& finished,
          chosen_variants(tables, ranking, finished.spec().asked.variants)) {
       wanted.push_back({ranking.workload, name});
     }
+  }
+  if (wanted.empty() &&
+      std::ranges::any_of(tables.context.variants, &results::variant_info::is_emulated)) {
+    throw error("nothing could be profiled, since emulated variants are only checked",
+                "`flagrace check` shows their checks; profile them on an Arm machine");
   }
   if (wanted.empty()) {
     throw error("nothing could be profiled: no variant is ok",

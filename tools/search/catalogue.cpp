@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/system/process.hpp"
 #include "support/words.hpp"
@@ -46,14 +47,34 @@ flag_group read_group(const node& entry) {
           entry.flag("unsafe_math")};
 }
 
+architecture family_of(const space_options& options) {
+  const std::optional<instruction_level> level = level_named(options.isa);
+  return level ? level->family : architecture::other;
+}
+
+bool suits_architecture(const std::string& choice, const space_options& options) {
+  return std::ranges::all_of(split(choice, " "), [&](const std::string& flag) {
+    return architecture_of_flag(flag).value_or(family_of(options)) == family_of(options);
+  });
+}
+
 void add_level_and_instructions(flag_space& space, const space_options& options) {
   const int limit = options.allowed.isa_level;
-  strings sets = {""};
-  for (int level = 2; level <= std::min(results::isa_level(options.isa), limit > 0 ? limit : 4);
-       ++level) {
-    sets.push_back(fmt::format("-march=x86-64-v{}", level));
+  const architecture family = family_of(options);
+  if (limit > 0 && options.allowed.family != family) {
+    throw input_error(
+        fmt::format("--max-isa names a level of {}, and this machine is {}",
+                    architecture_name(options.allowed.family), architecture_name(family)),
+        options.isa.empty() ? "leave it out" : "name one such as " + options.isa);
   }
-  if (limit == 0) sets.emplace_back("-march=native");
+  strings sets = {""};
+  for (const instruction_level& level : levels_of(family)) {
+    if (level.rank > results::isa_level(options.isa) || (limit > 0 && level.rank > limit)) break;
+    if (level.rank > 1) sets.push_back("-march=" + level.name);
+  }
+  // On Arm, -march=native does not tune.
+  if (limit == 0)
+    sets.emplace_back(family == architecture::aarch64 ? "-mcpu=native" : "-march=native");
   space.groups = {{.name = "level", .is_alone = true, .first = flag_space::level},
                   {.name = "instructions", .is_alone = true, .first = flag_space::instructions}};
   space.options = {{0, {"-O2", "-O3", "-Os"}}, {1, sets}};
@@ -75,7 +96,11 @@ void add_groups(flag_space& space, const std::vector<node>& files, const space_o
     for (const node& entry : file.require("group").tables()) {
       if (entry.flag("unsafe_math") && !options.unsafe_math) continue;
       entries.push_back(entry);
-      for (strings& choices : lists_in(entry.find("options"))) all.push_back(std::move(choices));
+      for (strings& choices : lists_in(entry.find("options"))) {
+        std::erase_if(choices,
+                      [&](const auto& each) { return !suits_architecture(each, options); });
+        all.push_back(std::move(choices));
+      }
     }
   }
   const strings usable = known(all);

@@ -11,7 +11,7 @@
 namespace flagrace::tools {
 
 struct space_options {
-  /// The CPU's highest level, as `x86-64-v3`; empty on another architecture.
+  /// The CPU's highest level, as `x86-64-v3`; empty on an architecture without levels.
   std::string isa;
   /// Strict floating point here rules out fused multiply-adds too.
   results::limits allowed;

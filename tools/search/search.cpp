@@ -111,14 +111,24 @@ void publish(const fs::path& stage, const results::run_info& begun, results::sea
 }
 
 std::vector<flag_space> make_spaces(const matrix::build_context& context,
-                                    const space_options& wanted) {
+                                    const space_options& wanted, strings& notes) {
   std::vector<flag_space> spaces;
   for (const matrix::variant& each : toolchains_of(context.spec)) {
     const matrix::compiler_probe& probe = context.probe(each);
+    if (probe.is_foreign) {
+      notes.push_back(
+          fmt::format("{} is left out: it builds for {}, and emulated code is never timed.",
+                      matrix::variant_name(each), architecture_name(probe.target)));
+      continue;
+    }
     spaces.push_back(make_space(each, probe.is_clang, wanted, [&](const auto& options) {
       return probe.outcome == results::status::ok ? known_choices(options, each, context)
                                                   : strings();
     }));
+  }
+  if (spaces.empty()) {
+    throw input_error("there is nothing to search. " + notes.at(0),
+                      "search on a machine of that kind; `flagrace check` checks its code here");
   }
   return spaces;
 }
@@ -186,7 +196,8 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   context.options.timeout_seconds = options.timeout_seconds;
   // It reads the inputs, so a bad one is refused at once.
   auto raced = matrix::make_subject(context);
-  std::vector<flag_space> spaces = make_spaces(context, space);
+  strings notes;
+  std::vector<flag_space> spaces = make_spaces(context, space, notes);
   const matrix::variant baseline = spaces[0].variant_at(spaces[0].plainest());
 
   folder =
@@ -203,7 +214,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   // A project's build keeps all jobs busy by itself.
   const int parallel_builds = spec.kind.builds_itself ? 1 : context.jobs();
   const double build_seconds = first.seconds / parallel_builds;
-  strings notes = keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds);
+  append(notes, keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds));
   stages.announce((static_cast<double>(spaces.size()) + 2.5) * build_seconds,
                   "a build takes " + results::duration_text(build_seconds));
   for (const std::string& note : notes) report.warn(note);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/emulation.hpp"
 #include "matrix/build/failures.hpp"
 #include "matrix/subjects/common/selection.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
@@ -41,7 +42,7 @@ std::string listing_for(program call, const std::string& pattern) {
   if (!pattern.empty()) call.arguments.push_back("--benchmark_filter=" + pattern);
   program_result result;
   try {
-    result = run_program(call);
+    result = run_program(emulated(call));
   } catch (const error& problem) {
     throw variant_fault(problem.what());
   }

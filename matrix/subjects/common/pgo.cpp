@@ -44,7 +44,7 @@ void exercise(runner& started, const workload& work) {
 void train_into(const fs::path& folder, const module_request& request, const built_module& counting,
                 const build_context& context, const training& how) {
   if (context.options.no_build) throw variant_fault("not trained yet, and --no-build was given");
-  if (const std::string lack = unmet_needs(counting.compiler.needs); !lack.empty()) {
+  if (const std::string lack = unmet_needs(counting.compiler); !lack.empty()) {
     throw variant_fault("it cannot be trained here: " + lack, "", status::skipped);
   }
   context.report.say("training " + request.which->name);

@@ -68,16 +68,17 @@ finished_run program_subject::output_of(const opened_variant& programs, const or
   throw variant_fault("check_output " + run.problem, line + '\n' + last_words(run.err));
 }
 
-/// That of the first variant that runs, the baseline first and those with unsafe maths last. It
-/// comes from runs of its own, so that variant is checked against itself.
+/// That of the first variant that runs, the baseline first, then the emulated ones, and those with
+/// unsafe maths last. It comes from runs of its own, so that variant is checked against itself.
 const expected_output& program_subject::expected_of(const origin& from,
                                                     const runner_options& options) {
   if (expected_.contains(from.launch)) return expected_.at(from.launch);
   std::vector<const opened_variant*> candidates;
   candidates.reserve(variants_.size());
   for (const opened_variant& each : variants_) candidates.push_back(&each);
-  std::stable_partition(candidates.begin(), candidates.end(), [&](const opened_variant* each) {
-    return !context_.probe(each->which).is_fast_math;
+  std::ranges::stable_sort(candidates, {}, [&](const opened_variant* each) {
+    const compiler_probe& probe = context_.probe(each->which);
+    return std::pair(probe.is_fast_math, probe.is_foreign);
   });
   for (const opened_variant* each : candidates) {
     try {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "matrix/build/elf.hpp"
+#include "matrix/build/emulation.hpp"
 #include "matrix/build/failures.hpp"
 #include "matrix/spec/file_flags_table.hpp"
 #include "matrix/subjects/common/pgo.hpp"
@@ -193,7 +194,8 @@ std::vector<built_module> project_subject::build_all(const std::vector<variant>&
 void project_subject::build_one(const variant& which, built_module& module) {
   const compiler_probe& probe = module.compiler;
   if (probe.outcome != status::ok) throw variant_fault(probe.reason, probe.log, probe.outcome);
-  const std::string lack = unmet_needs(probe.needs);
+  const std::string lack =
+      probe.is_foreign ? obstacle_to_emulation(which, context_) : unmet_needs(probe);
   if (!lack.empty()) throw variant_fault(lack, {}, status::skipped);
   const fs::path original = checkout_for(which, source_, context_);
   if (!fs::is_directory(original)) {

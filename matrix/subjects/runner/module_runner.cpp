@@ -2,11 +2,15 @@
 
 #include <sys/mman.h>
 
+#include "matrix/build/emulation.hpp"
+
 namespace flagrace::matrix {
 namespace {
 
 program worker_for(const module_launch& launch) {
-  program worker{{worker_path(), "module", launch.module}, launch.directory, launch.environment};
+  program worker{emulator_for(launch.module), launch.directory, launch.environment};
+  if (worker.arguments.empty()) worker.arguments = {worker_path(), "module"};
+  worker.arguments.push_back(launch.module);
   std::error_code absent;
   const fs::path library =
       fs::read_symlink(launch.module.parent_path() / newer_library_link, absent);

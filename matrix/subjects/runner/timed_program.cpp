@@ -10,6 +10,7 @@
 #include <csignal>
 #include <utility>
 
+#include "matrix/build/emulation.hpp"
 #include "matrix/build/failures.hpp"
 #include "support/protocol.hpp"
 #include "support/system/orphans.hpp"
@@ -31,7 +32,7 @@ timed_program::timed_program(const plain_run& what, const runner_options& option
       report_(open_report()),
       stops_at_writes_(stops_at_writes),
       reports_to_output_(stops_at_writes && what.discards_output) {
-  program call = what.call;
+  program call = emulated(what.call);
   const std::string& path = call.arguments.at(0);
   strings before = options.launcher;
   append(before, {worker_path(), "command", path, what.name.empty() ? path : what.name});

@@ -212,7 +212,7 @@ class executable_subject : public program_subject {
     const bool has_line =
         !table_.text("check_command").empty() || !table_.text("check_output").empty();
     const auto can_run = [](const built_module& module) {
-      return module.is_ok() && unmet_needs(module.compiler.needs).empty();
+      return module.is_ok() && unmet_needs(module.compiler).empty();
     };
     std::vector<std::pair<variant, variant_launches>> built;
     for (std::size_t i = 0; i < requests.size(); ++i) {

@@ -161,7 +161,11 @@ void add_remarks(document& to, const summary& results, const ranking& where) {
     } else if (!it->device_identical_to.empty()) {
       twins.add("identical", ": the same device code as " + it->device_identical_to, it->variant);
     }
-    if (where.blocks > 0 && it->course.empty()) remarks.add("not timed", "", it->variant);
+    if (results.variant(it->variant).is_emulated) {
+      remarks.add("not timed", fmt::format(": {}", emulation_reason), it->variant);
+    } else if (where.blocks > 0 && it->course.empty()) {
+      remarks.add("not timed", "", it->variant);
+    }
   }
   facts list;
   remarks.add_to(list, rows.size());

@@ -173,6 +173,8 @@ void add_workload_table(document& to, const summary& results) {
                   std::string(is_ok ? scale.unit : "")};
     for (const metric which : metrics) add_spread(cells, it.time(which), scale);
     if (!is_ok) cells.push_back(fmt::format("{}: {}", name_of(it.outcome), it.reason));
+    if (is_ok && results.context.variants[0].is_emulated)
+      cells.push_back(fmt::format("ok, not timed: {}", emulation_reason));
     content.rows.push_back(std::move(cells));
   }
   add_table(to, std::move(content));
