@@ -123,14 +123,22 @@ TEST_F(module_build, a_compiler_out_of_memory_is_named_as_the_cause) {
   EXPECT_TRUE(has(module.record.reason, "ran out of memory")) << module.log;
 }
 
-TEST_F(module_build, x86_flags_are_skipped_where_the_compiler_builds_for_another_cpu) {
-  const std::string arm =
-      wrapper(R"(case "$*" in *-msse*) echo "error: unrecognized option" >&2; exit 1;; esac
-exec g++ -U__x86_64__ "$@")");
-  EXPECT_EQ(build({"-O2 -msse4.2"}, arm)[0].record.outcome, status::skipped);
+#ifdef __x86_64__
+TEST_F(module_build, code_for_an_architecture_without_an_emulator_is_skipped) {
+  const std::string other = wrapper(R"(exec g++ -U__x86_64__ "$@")");
+  const std::vector<built_module> modules = build({"-O2", "-O2 -msse4.2"}, other);
+  for (const built_module& each : modules) EXPECT_EQ(each.record.outcome, status::skipped);
+  EXPECT_TRUE(has(modules[0].record.reason, "only AArch64 is emulated"));
+  EXPECT_TRUE(has(modules[1].record.reason, "-msse4.2 is a flag for x86-64"));
 }
 
-#ifdef __x86_64__
+TEST_F(module_build, flags_for_arm_are_skipped) {
+  for (const built_module& each : build({"-march=armv8.2-a", "-mcpu=neoverse-n1"})) {
+    EXPECT_EQ(each.record.outcome, status::skipped);
+    EXPECT_TRUE(has(each.record.reason, "a flag for AArch64, and g++ builds for x86-64"));
+  }
+}
+
 TEST_F(module_build, instructions_that_this_cpu_lacks_are_skipped_unless_built_for_elsewhere) {
   const std::string feature = contains(cpu_features(), "xop") ? "avx512f" : "xop";
   const built_module module = build({"-m" + feature})[0];

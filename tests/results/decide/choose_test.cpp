@@ -78,6 +78,24 @@ TEST(choose, shows_what_each_instruction_level_is_worth) {
   EXPECT_EQ(choose(known.summarize(), {.max_isa = "x86-64-v2"}).by_level.size(), 2U);
 }
 
+TEST(choose, knows_the_levels_of_arm_and_the_features_that_come_before_their_level) {
+  const std::string lse = "g++ -march=armv8.2-a";
+  const std::string sve = "g++ -march=armv8.2-a+sve";
+  fake_run run({.jitter = 0.002, .process = 0.002});
+  run.race("w", {{"g++", 100}, {lse, 80}, {sve, 40}});
+  for (const std::string& name : {std::string("g++"), lse, sve}) {
+    run.variant(name).isa = name == "g++" ? "armv8-a" : "armv8.2-a";
+    run.variant(name).extensions = name == sve ? strings{"sve"} : strings();
+  }
+  EXPECT_EQ(choice_of(run, {.max_isa = "armv8-a"}).variant.name, "g++");
+  EXPECT_EQ(choice_of(run, {.max_isa = "armv8.4-a"}).variant.name, lse);
+  EXPECT_EQ(choice_of(run, {.max_isa = "armv9-a"}).variant.name, sve);
+  EXPECT_THROW(choice_of(run, {.max_isa = "x86-64-v4"}), error);
+  strings levels;
+  for (const level_choice& each : choose(run.summarize()).by_level) levels.push_back(each.level);
+  EXPECT_EQ(levels, (strings{"armv8-a", "armv8.2-a", "armv9-a"}));
+}
+
 TEST(choose, an_older_run_is_held_to_the_limits_by_the_words_of_its_compile_lines) {
   const std::string zen = "vc g++ -O3 -march=znver2";
   fake_run run = race_of({{plain, 100}, {sse, 80}, {zen, 40}});

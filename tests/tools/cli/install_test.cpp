@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/words.hpp"
+#include "tests/harness/arm.hpp"
 #include "tests/harness/harness.hpp"
 
 namespace flagrace::testing {
@@ -62,6 +63,13 @@ TEST_F(installed, runs_a_preset_and_holds_no_link_to_the_checkout) {
 
 TEST_F(installed, runs_the_benchmark_example) { race_example("benchmark"); }
 TEST_F(slow_installed, runs_the_kernel_example) { race_example("kernel", {"--backend", "sse"}); }
+TEST_F(slow_installed, has_the_sources_of_the_worker_for_arm) {
+  SKIP_WITHOUT_ARM_TOOLS();
+  EXPECT_TRUE(has(output_of({prefix / "bin/flagrace", "check",
+                             source_path("examples/kernel/helix.hpp"), "--compiler", arm_compiler,
+                             "--backend", "scalar", "--flags", "-O1", "--cache", root / "cache"}),
+                  "1 ok."));
+}
 TEST_F(slow_installed, runs_the_cmake_example) { race_example("cmake"); }
 TEST_F(installed, runs_the_command_example) { race_example("command"); }
 

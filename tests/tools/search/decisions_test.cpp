@@ -190,6 +190,27 @@ TEST(search_space, keeps_within_the_limits) {
     EXPECT_FALSE(contains(every_choice_in(space), part)) << part;
 }
 
+TEST(search_space, has_the_levels_and_flags_of_its_own_architecture_only) {
+  for (const std::string compiler : {"g++", "clang++"}) {
+    const auto on_arm = [&](const std::string& max_isa) {
+      return make_space({.compiler = compiler}, compiler == "clang++",
+                        {.isa = "armv8.4-a", .allowed = results::limits_of(max_isa, false)},
+                        all_choices);
+    };
+    const flag_space space = on_arm("");
+    EXPECT_EQ(space.options[flag_space::instructions].choices,
+              (strings{"", "-march=armv8.2-a", "-march=armv8.4-a", "-mcpu=native"}));
+    EXPECT_TRUE(contains(every_choice_in(space), "aarch64"));
+    for (const char* part : {"x86", "avx", "vzeroupper", "prefer-vector-width"})
+      EXPECT_FALSE(contains(every_choice_in(space), part)) << part;
+    EXPECT_FALSE(contains(every_choice_in(space_of(compiler)), "aarch64"));
+
+    const flag_space limited = on_arm("armv8.2-a");
+    EXPECT_EQ(limited.variant_at(limited.start()).name, compiler + " -O3 -march=armv8.2-a");
+    EXPECT_TRUE(contains(testing::refusal([&] { on_arm("x86-64-v3"); }), "is AArch64"));
+  }
+}
+
 TEST(search_space, every_lead_in_the_files_is_made_of_their_options) {
   for (const char* name : {"gcc", "clang"}) {
     const fs::path file = data_path("space") / (name + std::string(".toml"));
