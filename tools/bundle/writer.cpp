@@ -130,7 +130,8 @@ void bundle_writer::collect_from(matrix::build_options& options) {
                              const matrix::build_context& context,
                              const matrix::built_module& module) {
     matrix::pack_module(folder_, request, context, module);
-    if (!module.compiler.version.empty()) compilers_.insert(request.which->compiler);
+    if (!module.compiler.version.empty() && !module.compiler.is_foreign)
+      compilers_.insert(request.which->compiler);
     if (!module.files.empty()) modules_.push_back(module.files.front());
   };
 }

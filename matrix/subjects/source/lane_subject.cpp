@@ -151,15 +151,23 @@ class lane_subject : public subject {
     return recipe;
   }
 
+  /// The first that is installed. A cross compiler comes last, since its code needs an emulator.
+  std::string strict_compiler_among(const std::vector<variant>& variants) const {
+    const auto& prebuilt = context_.spec.asked.prebuilt;
+    for (const bool may_be_foreign : {false, true}) {
+      for (const variant& each : variants) {
+        if (each.is_peer()) continue;
+        if (prebuilt ? contains(prebuilt->compilers, each.compiler)
+                     : !context_.probe(each).version.empty() &&
+                           (may_be_foreign || !context_.probe(each).is_foreign))
+          return each.compiler;
+      }
+    }
+    return context_.spec.default_compiler();
+  }
+
   void build_strict(const std::vector<variant>& variants) {
-    const auto usable = std::find_if(variants.begin(), variants.end(), [&](const variant& each) {
-      if (each.is_peer()) return false;
-      const auto& prebuilt = context_.spec.asked.prebuilt;
-      return prebuilt ? contains(prebuilt->compilers, each.compiler)
-                      : !context_.probe(each).version.empty();
-    });
-    strict_compiler_ =
-        usable != variants.end() ? usable->compiler : context_.spec.default_compiler();
+    strict_compiler_ = strict_compiler_among(variants);
     std::map<std::string, variant> strict;
     for (const variant& which : variants) {
       for (const variant& each : {strict_of(which), widened(strict_of(which))}) {

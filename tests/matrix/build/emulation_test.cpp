@@ -95,7 +95,7 @@ TEST_F(slow_arm, both_kernels_pass_their_checks_on_neon) {
 TEST_F(slow_arm, a_lane_kernel_is_checked_and_not_timed_beside_one_that_is_raced) {
   ASSERT_TRUE(exits_with(
       0, run_flagrace({"run", source_path("examples/kernel/helix.hpp"), "--backend", "xsimd",
-                       "--flags", "-O2", "--compiler", "g++", "--compiler", arm_compiler,
+                       "--flags", "-O2", "--compiler", arm_compiler, "--compiler", "g++",
                        "--budget", "0.1s", "--out", out = scratch / "run"})));
   EXPECT_TRUE(row("xsimd g++ -O2").real_ns);
   const results::row emulated = row("xsimd " + arm_compiler + " -O2");
