@@ -24,16 +24,21 @@ struct image_of {
 
 /// On a GPU, other threads may add to the same place.
 template <class T>
-FLAGRACE_INLINE void add_to(T* place, T value) {
+FLAGRACE_INLINE void add_to(T* place, const T* value) {
 #ifdef __CUDA_ARCH__
   if (__isLocal(place) == 0) {
     // Hidden from nvcc, which would warn of a local array even in this branch.
     T* shared = place;
     asm("" : "+l"(shared));
-    return void(atomicAdd(shared, value));
+    return void(atomicAdd(shared, *value));
   }
 #endif
-  *place = T(wrapping<T>(*place) + wrapping<T>(value));
+  if constexpr (width == 1) {
+    using one = operations<T>;
+    one::store(place, one::add(one::load(place), one::load(value)));
+  } else {
+    *place = T(wrapping<T>(*place) + wrapping<T>(*value));
+  }
 }
 
 }  // namespace detail
@@ -112,7 +117,7 @@ FLAGRACE_INLINE void scatter_add(T* base, ints index, detail::lanes_for<T> x) {
   const detail::image_of place(index);
   const detail::image_of value(x);
   FLAGRACE_UNROLL
-  for (int i = 0; i < width; ++i) detail::add_to(base + place.lane[i], value.lane[i]);
+  for (int i = 0; i < width; ++i) detail::add_to(base + place.lane[i], value.lane + i);
 }
 template <detail::lane_number T, class M>
 FLAGRACE_INLINE void scatter_add(T* base, ints index, detail::lanes_for<T> x, mask_of<M> m) {
@@ -120,7 +125,7 @@ FLAGRACE_INLINE void scatter_add(T* base, ints index, detail::lanes_for<T> x, ma
   const detail::image_of place(index);
   const detail::image_of value(x);
   for (int i = 0; i < width; ++i) {
-    if ((bits(m) >> i & 1) != 0) detail::add_to(base + place.lane[i], value.lane[i]);
+    if ((bits(m) >> i & 1) != 0) detail::add_to(base + place.lane[i], value.lane + i);
   }
 }
 

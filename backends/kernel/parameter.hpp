@@ -17,7 +17,7 @@ template <class T>
 constexpr element_type element_type_of() {
   static_assert(
       std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, std::int32_t>,
-      "a kernel's arrays and numbers are of float, double or int");
+      "a parameter of `compute` must be a std::span of float, double or int, or one such number");
   if (std::is_integral_v<T>) return element_type::int32;
   return sizeof(T) == 4 ? element_type::float32 : element_type::float64;
 }

@@ -1,16 +1,19 @@
 #pragma once
 
-// One lane. With FLAGRACE_WIDE, `floats` and `doubles` hold a long double, and are rounded only
-// when they are stored: that build gives a kernel's higher-precision result.
+// One lane of plain C++.
 
 #include "../common/one_lane.hpp"
+
+#ifdef FLAGRACE_WIDE
+#include "wide.hpp"
+#endif
 
 namespace flagrace::lanes::backend {
 
 #ifdef FLAGRACE_WIDE
 template <class T>
-struct operations
-    : detail::one_lane_operations<T, std::conditional_t<std::is_integral_v<T>, T, long double>> {};
+struct operations : std::conditional_t<std::is_integral_v<T>, detail::one_lane_operations<T>,
+                                       detail::wide_operations<T>> {};
 #else
 template <class T>
 struct operations : detail::one_lane_operations<T> {};

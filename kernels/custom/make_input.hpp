@@ -3,8 +3,6 @@
 // For the strict build: calls a kernel's `input`, holds what it declares against the parameters of
 // `compute`, and lays it out.
 
-#include <limits>
-
 #include "kernels/custom/bound_kernel.hpp"
 
 namespace flagrace::custom {
@@ -15,13 +13,13 @@ inline constexpr std::size_t overshoot = 32;
 
 /// Throws if the two do not fit.
 inline array_header header_of(const detail::declared_array& array, const detail::parameter& taken,
-                              bool is_table) {
+                              std::size_t position, bool is_table) {
   const std::string name = '`' + array.name + '`';
   if (taken.is_written == (array.role == array_role::input)) {
-    throw std::invalid_argument(
-        taken.is_written
-            ? name + " is an input, and `compute` may write that parameter: make it const"
-            : name + " is no input, and `compute` cannot write that parameter");
+    throw std::invalid_argument(name + (taken.is_written ? " is an input" : " is no input") +
+                                ", and parameter " + std::to_string(position + 1) +
+                                " of `compute` is " + (taken.is_written ? "not const" : "const") +
+                                ": check that, and their order");
   }
   if (taken.is_one_number && array.size != 1) {
     throw std::invalid_argument(name + " has " + std::to_string(array.size) +
@@ -50,7 +48,7 @@ inline void write_input(const flagrace_host& host, const registered_kernel& kern
   bool has_output = false;
   for (std::size_t i = 0; i < declared.arrays.size(); ++i) {
     data.arrays.push_back(
-        header_of(declared.arrays[i], kernel.parameters[i], data.header.is_table != 0));
+        header_of(declared.arrays[i], kernel.parameters[i], i, data.header.is_table != 0));
     has_output |= data.arrays[i].role == array_role::output;
   }
   if (!has_output) throw std::invalid_argument("it names no output, so nothing could be checked");
@@ -66,12 +64,9 @@ inline void write_input(const flagrace_host& host, const registered_kernel& kern
     std::vector<char> numbers(array.bytes());
     double number = 0;
     for (std::size_t at = 0; at < array.room; ++at) {
-      // A table is filled up with its last row. What a loop reads past its end is to spoil it.
-      if (at < array.size) {
+      // An array is filled up with its last number.
+      if (at < array.size)
         number = declared.numbers[declared.arrays[i].first + at * declared.arrays[i].step];
-      } else if (data.header.is_table == 0) {
-        number = is_integer ? 0 : std::numeric_limits<double>::quiet_NaN();
-      }
       if (is_integer &&
           !(number == std::floor(number) && number >= INT32_MIN && number <= INT32_MAX)) {
         throw std::invalid_argument('`' + declared.arrays[i].name + "` is of ints, and number " +

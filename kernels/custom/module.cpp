@@ -3,6 +3,7 @@
 #include <cfenv>
 
 #include "kernels/custom/bound_kernel.hpp"
+#include "kernels/custom/guarded_inputs.hpp"
 #include "kernels/custom/make_input.hpp"
 
 namespace flagrace::custom {
@@ -46,6 +47,7 @@ class kernel_run {
   }
 
   void output() {
+    const guarded_inputs guard(host_, data_, memory_);
     pass();
     kernel_data result = data_;
     for (std::size_t i = 0; i < memory_.size(); ++i) {

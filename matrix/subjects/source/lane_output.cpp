@@ -147,6 +147,8 @@ results::check_record judge_lane_output(std::string_view output, const lane_refe
 
   const output_distance own = distance_between(*got, *precise, tolerance);
   const output_distance theirs = distance_between(*reference, *precise, tolerance);
+  // Then the kernel rounds nowhere in its lanes, but it may well do so in plain variables.
+  if (theirs.largest == 0) return record;
   record.precise_error = own.error();
   if (theirs.beyond > 0) {
     record.caveat = fmt::format(
@@ -167,6 +169,12 @@ results::check_record judge_lane_output(std::string_view output, const lane_refe
         own.largest, theirs.largest);
   }
   return record;
+}
+
+bool has_precision(std::string_view output, std::string_view precision) {
+  const auto data = read_whole(output, custom::side::output);
+  const element_type wanted = precision == "float" ? element_type::float32 : element_type::float64;
+  return !data || std::ranges::count(data->arrays, wanted, &array_header::type) > 0;
 }
 
 std::string lane_output_csv(std::string_view input, std::string_view output,

@@ -26,6 +26,9 @@ struct lane_references {
 results::check_record judge_lane_output(std::string_view output, const lane_references& wanted,
                                         double tolerance, bool is_fast_math);
 
+/// Whether any of the kernel's arrays is of `float`, or of `double`.
+bool has_precision(std::string_view output, std::string_view precision);
+
 /// A CSV table with a column for each input, output, reference and precise result.
 std::string lane_output_csv(std::string_view input, std::string_view output,
                             const lane_references& wanted);

@@ -102,8 +102,13 @@ class lane_subject : public subject {
     const std::string output = worker->output();
     const lane_references& wanted = references_for(kernel, strict_of(which));
     if (!dump.empty()) write_file(dump / "rows.csv", lane_output_csv(kernel.bytes, output, wanted));
-    return {judge_lane_output(output, wanted, table_.tolerance, module.compiler.is_fast_math),
-            worker->facts()};
+    results::check_record record =
+        judge_lane_output(output, wanted, table_.tolerance, module.compiler.is_fast_math);
+    if (!which.precision.empty() && !has_precision(output, which.precision)) {
+      record.caveat += fmt::format("{}the kernel is no template, and is not in {} here",
+                                   record.caveat.empty() ? "" : "; ", which.precision);
+    }
+    return {record, worker->facts()};
   }
 
   std::unique_ptr<runner> start(const workload& work, const variant& which,

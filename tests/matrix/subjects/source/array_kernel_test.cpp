@@ -32,9 +32,8 @@ struct overshoots : ten {
 };
 struct reads_too_far : ten {
   static void compute(span<const float> x, span<float> y) {
-    floats sum = 0;
-    for (int i = 0; i < 10; i += width) sum += load(&x[i]);
-    y[0] = reduce_sum(sum);
+    y[0] = 0;
+    for (int i = 0; i < 10; i += width) y[0] += count(load(&x[i]) < 3);
   }
 };
 struct forgets_the_tail : ten {
@@ -62,6 +61,12 @@ struct long_sum {
     total = reduce_sum(sum) * times;
   }
 };
+struct long_bin : long_sum {
+  static void compute(span<const float> x, int, span<int>, span<float> total) {
+    for (std::size_t i = 0; i < x.size(); i += width) scatter_add(total.data(), 0, load(&x[i]));
+  }
+};
+FLAGRACE_KERNEL(long_bin);
 FLAGRACE_KERNEL(adds_up); FLAGRACE_KERNEL(overshoots); FLAGRACE_KERNEL(reads_too_far);
 FLAGRACE_KERNEL(forgets_the_tail); FLAGRACE_KERNEL(needs_lanes); FLAGRACE_KERNEL(long_sum);
 )code"}});
@@ -74,7 +79,7 @@ FLAGRACE_KERNEL(forgets_the_tail); FLAGRACE_KERNEL(needs_lanes); FLAGRACE_KERNEL
   EXPECT_TRUE(wide("adds_up").checked && wide("adds_up").real_ns) << wide("adds_up").reason;
   EXPECT_EQ(wide("overshoots").outcome, status::failed);
   EXPECT_TRUE(has(wide("overshoots").reason, "wrote past the end of `y`"));
-  EXPECT_TRUE(has(wide("reads_too_far").reason, "y[0] is nan, not 55"));
+  EXPECT_TRUE(has(wide("reads_too_far").reason, "read past the end of `x`"));
   EXPECT_EQ(wide("forgets_the_tail").reason, "y has 6 values, not 8");
   EXPECT_EQ(wide("needs_lanes").outcome, status::ok);
   const results::row narrow = row_of(tables, "scalar g++ -O2", "needs_lanes");
@@ -86,6 +91,10 @@ FLAGRACE_KERNEL(forgets_the_tail); FLAGRACE_KERNEL(needs_lanes); FLAGRACE_KERNEL
   EXPECT_EQ(wide("long_sum").outcome, status::ok) << wide("long_sum").reason;
   EXPECT_GT(wide("long_sum").max_error, 1e-4);
   EXPECT_TRUE(has(wide("long_sum").caveat, "passes by the precise result"));
+  // The sum of 40,000 tenths in float is 4001.55.
+  EXPECT_NEAR(wide("long_bin").precise_error.value_or(0), 3.9e-4, 1e-5);
+  EXPECT_TRUE(has(wide("long_bin").caveat, "ill-conditioned"));
+  EXPECT_FALSE(wide("adds_up").precise_error);
   EXPECT_EQ(tables.workload("long_sum").item_unit, "pair");
 
   const scratch_folder dump;
@@ -112,13 +121,12 @@ struct k {
 };
 FLAGRACE_KERNEL(k);
 )code"}});
-  const text_map messages = {
-      {"order", "`x` is no input, and `compute` cannot write that parameter"},
-      {"size", "more than the limit of 1 GiB"},
-      {"fraction", "`x` is of ints, and number 0 is 0.5"},
-      {"scratch", "it names no output"},
-      {"count", "it names 1 arrays, and `compute` has 2 parameters"},
-      {"length", "`y` has 2 numbers, and `compute` takes one"}};
+  const text_map messages = {{"order", "`x` is no input, and parameter 1 of `compute` is const"},
+                             {"size", "more than the limit of 1 GiB"},
+                             {"fraction", "`x` is of ints, and number 0 is 0.5"},
+                             {"scratch", "it names no output"},
+                             {"count", "it names 1 arrays, and `compute` has 2 parameters"},
+                             {"length", "`y` has 2 numbers, and `compute` takes one"}};
   for (const auto& [fault, message] : messages) {
     program check = flagrace_program({"check", "k.hpp", "--backend", "scalar", "--flags", "-O2"},
                                      user.folder());

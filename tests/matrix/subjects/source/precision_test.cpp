@@ -49,7 +49,7 @@ TEST(precision, is_an_axis_on_which_float_must_agree_with_double) {
   EXPECT_TRUE(has(in("float", "cancelling").reason, "the result in double"));
   EXPECT_EQ(in("float", "plain").outcome, status::ok);
   EXPECT_GT(in("float", "plain").precise_error, 1e-9);
-  EXPECT_LT(in("double", "plain").precise_error, 1e-15);
+  EXPECT_LT(in("double", "plain").precise_error.value_or(0), 1e-15);
   EXPECT_TRUE(has(join(tables.variant("scalar float g++ -O2").handover.value().cxx_flags, " "),
                   "-DFLAGRACE_PRECISION=float"));
 
@@ -58,6 +58,7 @@ TEST(precision, is_an_axis_on_which_float_must_agree_with_double) {
   EXPECT_EQ(fixed.outcome, status::ok);
   EXPECT_GT(fixed.precise_error, 0.01);
   EXPECT_TRUE(has(fixed.caveat, "ill-conditioned"));
+  EXPECT_TRUE(has(fixed.caveat, "is not in double here"));
 
   const scratch_folder out;
   strings run = {"run", "--workload", "cancelling<floats>", "--budget", "10ms", "--out", out / "r"};
