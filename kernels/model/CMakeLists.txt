@@ -29,7 +29,9 @@ target_include_directories(flagrace_onnx_messages SYSTEM PUBLIC
 target_link_libraries(flagrace_onnx_messages PUBLIC ${protobuf_runtime})
 
 flagrace_library(model_loader
-  SOURCES host/computing_rules.cpp host/draft.cpp host/fusion.cpp host/loader.cpp host/network.cpp
+  SOURCES host/computing_rules.cpp host/draft.cpp host/elementwise_rules.cpp host/fusion.cpp
+          host/indexing_rules.cpp host/loader.cpp host/network.cpp host/network_writer.cpp
+          host/recurrent_rules.cpp host/reducing_rules.cpp host/resizing_rules.cpp host/rewriting.cpp
           host/node_context.cpp host/onnx_file.cpp host/planner.cpp host/reference.cpp
           host/shaping_rules.cpp host/step_writer.cpp host/tensor.cpp host/view.cpp
   PUBLIC flagrace_support
@@ -39,5 +41,5 @@ set_source_files_properties(host/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 flagrace_library(model_host
   SOURCES host/built_in.cpp host/data_sets.cpp host/graph_builder.cpp host/input_shapes.cpp
-          host/judge.cpp host/kernel.cpp
+          host/judge.cpp host/kernel.cpp host/seeding.cpp
   PUBLIC flagrace_kernels flagrace_model_loader)

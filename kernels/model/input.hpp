@@ -14,10 +14,12 @@ namespace flagrace::kernels::model {
 struct feed {
   /// With a terminating null.
   relative_span<char> name;
-  /// ONNX's code for the element type. Steps read float32 alone.
+  /// ONNX's code for the element type.
   std::int32_t type = 0;
   relative_span<std::size_t> shape;
   relative_span<char> bytes;
+  /// The same values as floats, which is what steps read.
+  relative_span<char> float_bytes;
 };
 
 /// One set of inputs, in the order of the plan's `inputs`, and the plan for their shapes.

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/model/elementwise.hpp"
 #include "kernels/model/relative.hpp"
 
 namespace flagrace::kernels::model {
@@ -25,27 +26,24 @@ struct place {
 
 /// A function of one element, applied to what a step computes before it is stored.
 struct activation {
-  enum class kind : std::uint32_t {
-    none,
-    relu,        ///< `a` is 0
-    clip,        ///< to the range from `a` to `b`, which are finite
-    leaky_relu,  ///< slope `a` below zero
-    elu,         ///< b * (x > 0 ? x : a * (exp(x) - 1)), which is also Selu
-    sigmoid,
-    tanh,
-    exp,
-    erf,
-  };
+  enum class kind : std::uint32_t { none, FLAGRACE_FUNCTIONS(FLAGRACE_ENTRY_NAME) };
   kind function = kind::none;
+  /// Finite. Relu has an `a` of 0.
   float a = 0;
   float b = 0;
 };
 
-enum class combiner : std::uint32_t { copy, add, subtract, multiply, divide, multiply_add };
+/// `where` gives its second input where the first is not zero, and its third elsewhere.
+enum class combiner : std::uint32_t {
+  copy,
+  multiply_add,
+  where,
+  FLAGRACE_COMBINERS(FLAGRACE_ENTRY_NAME)
+};
 
 /// How many of a step's inputs a combiner reads.
 constexpr std::size_t operands_of(combiner how) {
-  return how == combiner::copy ? 1 : how == combiner::multiply_add ? 3 : 2;
+  return how == combiner::copy ? 1 : how <= combiner::where ? 3 : 2;
 }
 
 /// Nested loops, outermost first, with at least one level. A stride of 0 broadcasts.
@@ -115,6 +113,33 @@ struct lrn_terms {
   float beta = 0;
 };
 
+/// One direction of a recurrent layer, whose inputs' share of each gate is already known.
+struct recurrence {
+  /// As ONNX defines them. The gates are in its order: input, output, forget and candidate for an
+  /// LSTM, and update, reset and candidate for a GRU.
+  enum class kind : std::uint32_t { plain, lstm, gru, gru_reset_after };
+  kind cell = kind::plain;
+  bool is_reversed = false;
+  bool has_peepholes = false;
+  /// Whether the first state is a constant zero.
+  bool starts_at_zero = false;
+  activation gate;
+  activation candidate;
+  activation output;
+  std::size_t steps = 0;
+  std::size_t batch = 0;
+  std::size_t size = 0;
+
+  constexpr std::size_t gates() const {
+    return cell == kind::plain ? 1 : cell == kind::lstm ? 4 : 3;
+  }
+  /// An LSTM's state is its output and then its cell.
+  constexpr std::size_t state() const { return cell == kind::lstm ? 2 * size : size; }
+};
+
+/// So that a GPU's block can hold all the gates.
+inline constexpr std::size_t max_recurrent_size = 2048;
+
 enum class step_kind : std::uint32_t {
   /// out = `combine`(in[0], in[1], in[2]) over `loops`; also every copy and change of layout.
   map,
@@ -136,20 +161,34 @@ enum class step_kind : std::uint32_t {
   lrn,
   /// Along the middle axis of `along`.
   softmax,
-  /// Along the middle axis of `along`, whose `out_length` is 1.
-  mean,
+  /// `combine` over the middle axis of `along`, whose `out_length` is 1, times `scale`.
+  reduce,
   /// Along the middle axis of `along`: out[j] = in[0][index[j]], or `fill` where that is negative.
   /// in[1] holds the `out_length` indices, each the bits of an int32.
   select,
+  /// Along the middle axis of `along`: out[j] is the sum of in[0][index[j][t]] over `terms` values
+  /// of
+  /// t. in[1] holds the indices as whole floats, which count from the end if negative.
+  gather,
+  /// Along the middle axis of `along`, whose `inner` is 1: the positions of the `out_length`
+  /// largest,
+  /// in falling order. Among equals the first comes first.
+  top_k,
+  /// From the gates in[0], [steps][batch][gates * size], and the first state in[2], [batch][state],
+  /// to the state after each step. in[1] holds the weights, [gates * size][size], then their bias,
+  /// and then the peepholes.
+  recurrent,
 };
 
 /// No step is empty, and none writes where it reads.
 struct step {
   step_kind kind = step_kind::map;
-  /// Only `map`, `dense`, `conv` and `depthwise` have one.
+  /// Only `map`, `dense`, `conv`, `depthwise` and `gather` have one.
   activation then;
   combiner combine = combiner::copy;
   float fill = 0;
+  float scale = 1;
+  std::uint32_t terms = 1;
   bool counts_padding = false;
   /// Whether the next step alone reads this one's output, and both work row by row over `along`,
   /// with `inner` 1: `dense`, `softmax`, or a `map` whose other inputs are weights, indexed by
@@ -167,6 +206,7 @@ struct step {
   axis_shape along;
   product_shape product;
   lrn_terms lrn;
+  recurrence recurrent;
 };
 
 /// What reports say about a step.

@@ -82,6 +82,17 @@ backend_setup find_highway() {
       "", include_arguments(include), {}, join({part("MAJOR"), part("MINOR"), part("PATCH")}, ".")};
 }
 
+backend_setup peer_setup(const fs::path& include, const fs::path& library) {
+  // A conda package needs the C++ library beside it, which is newer than the system's.
+  const fs::path runtime = library.parent_path() / "libstdc++.so.6";
+  std::error_code ignored;
+  return {"",
+          include_arguments(include),
+          {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()},
+          "",
+          fs::exists(runtime, ignored) ? runtime.string() : ""};
+}
+
 backend_setup find_onnxruntime() {
   const strings roots = split(environment_value("ONNXRUNTIME_ROOT"), ":");
   const fs::path include = find_folder_of(
@@ -91,14 +102,25 @@ backend_setup find_onnxruntime() {
   if (include.empty() || library.empty()) {
     return {"ONNX Runtime was not found: name its folder in ONNXRUNTIME_ROOT or CMAKE_PREFIX_PATH"};
   }
-  // A conda package needs the C++ library beside it, which is newer than the system's.
-  const fs::path runtime = library / "libstdc++.so.6";
-  std::error_code ignored;
-  return {"",
-          include_arguments(include),
-          {library / "libonnxruntime.so", "-Xlinker", "-rpath", "-Xlinker", library},
-          "",
-          fs::exists(runtime, ignored) ? runtime.string() : ""};
+  return peer_setup(include, library / "libonnxruntime.so");
+}
+
+/// Intel's archive has the first folders, conda-forge the usual ones, and the Python package
+/// `libs`.
+backend_setup find_openvino() {
+  const strings roots = split(environment_value("OPENVINO_ROOT"), ":");
+  const fs::path include =
+      find_folder_of("openvino/c/openvino.h", {"runtime/include", "include"}, "", roots);
+  strings folders = {"lib/intel64", "lib/aarch64", "libs"};
+  append(folders, library_folders);
+  for (const std::string& folder : include.empty() ? strings() : folders) {
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(include.parent_path() / folder, ignored)) {
+      if (entry.path().filename().string().starts_with("libopenvino_c.so"))
+        return peer_setup(include, entry.path());
+    }
+  }
+  return {"OpenVINO was not found: name its folder in OPENVINO_ROOT or CMAKE_PREFIX_PATH"};
 }
 
 backend_setup find_cuda() {
@@ -126,6 +148,10 @@ const std::vector<backend>& backends() {
       {.name = "onnxruntime",
        .summary = "ONNX Runtime on one thread, as a peer for models",
        .find = find_onnxruntime,
+       .peer_of = "model"},
+      {.name = "openvino",
+       .summary = "OpenVINO on one thread in float32, as a peer for models",
+       .find = find_openvino,
        .peer_of = "model"},
   };
   return all;

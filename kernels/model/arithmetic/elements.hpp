@@ -50,30 +50,65 @@ FLAGRACE_INLINE floats error_function(floats x) {
 FLAGRACE_INLINE floats positive_part(floats x, floats any) { return lanes::max(x, 0.0F * any); }
 FLAGRACE_INLINE floats negative_part(floats x, floats any) { return lanes::min(x, 0.0F * any); }
 
+FLAGRACE_INLINE floats truth(lanes::mask m) { return lanes::select(m, 1.0F, 0.0F); }
+FLAGRACE_INLINE floats truncated(floats x) {
+  return lanes::copysign(lanes::floor(lanes::abs(x)), x);
+}
+
+FLAGRACE_INLINE floats rounded_to_even(floats x) {
+  const floats away = lanes::round(x);
+  return lanes::select(lanes::abs(away - x) == 0.5F, 2.0F * lanes::round(0.5F * x), away);
+}
+
+FLAGRACE_INLINE floats logistic(floats x) {
+  return 1.0F / (1.0F + normal_exp(lanes::min(-x, 80.0F)));
+}
+
+FLAGRACE_INLINE floats hyperbolic_tangent(floats x) {
+  const floats excess = exp_minus_one(lanes::min(x + x, 40.0F));
+  return excess / (excess + 2.0F);
+}
+
+// These are rare, and kept out of line so that each library function is compiled once.
+#define FLAGRACE_RARE FLAGRACE_FN __attribute__((noinline))
+
+/// log(1 + x), by its series near 0, where the sum would lose x's digits.
+FLAGRACE_RARE floats log_one_plus(floats x) {
+  floats series = lanes::fma(x, 0.2F, -0.25F);
+  series = lanes::fma(lanes::fma(series, x, 1.0F / 3), x, -0.5F);
+  return lanes::select(lanes::abs(x) < 0.04F, lanes::fma(series, x, 1.0F) * x,
+                       lanes::log(1.0F + x));
+}
+
+FLAGRACE_RARE floats soft_plus(floats x) {
+  return lanes::max(x, 0.0F) + log_one_plus(normal_exp(-lanes::abs(x)));
+}
+
+/// asinh(x), for an x whose square is finite.
+FLAGRACE_RARE floats area_sine(floats x) {
+  const floats size = lanes::abs(x);
+  return lanes::copysign(log_one_plus(size + x * x / (1.0F + lanes::sqrt(1.0F + x * x))), x);
+}
+
+FLAGRACE_RARE floats arc_tangent(floats y, floats x) { return lanes::atan2(y, x); }
+FLAGRACE_RARE lanes::sine_cosine turned(floats x) { return lanes::sincos(x); }
+FLAGRACE_RARE floats raised(floats x, floats y) { return lanes::pow(x, y); }
+#undef FLAGRACE_RARE
+
+FLAGRACE_INLINE floats tangent(floats x) {
+  const lanes::sine_cosine both = turned(x);
+  return both.sin / both.cos;
+}
+
 /// `a` and `b` are the activation's parameters.
 template <activation::kind Function>
-FLAGRACE_INLINE floats activated(floats x, floats a, floats b) {
-  using kind = activation::kind;
-  if constexpr (Function == kind::relu) {
-    return lanes::max(x, a);
-  } else if constexpr (Function == kind::clip) {
-    return lanes::min(lanes::max(x, a), b);
-  } else if constexpr (Function == kind::leaky_relu) {
-    return lanes::fma(negative_part(x, a), a, positive_part(x, a));
-  } else if constexpr (Function == kind::elu) {
-    return b * lanes::fma(exp_minus_one(negative_part(x, a)), a, positive_part(x, a));
-  } else if constexpr (Function == kind::sigmoid) {
-    return 1.0F / (1.0F + normal_exp(lanes::min(-x, 80.0F)));
-  } else if constexpr (Function == kind::tanh) {
-    const floats excess = exp_minus_one(lanes::min(x + x, 40.0F));
-    return excess / (excess + 2.0F);
-  } else if constexpr (Function == kind::exp) {
-    return lanes::exp(x);
-  } else if constexpr (Function == kind::erf) {
-    return error_function(x);
-  } else {
-    return x;
-  }
+FLAGRACE_INLINE floats activated(floats x, [[maybe_unused]] floats a, [[maybe_unused]] floats b) {
+  using namespace lanes;
+#define FLAGRACE_CASE(name, op_type, attributes, definition, ...) \
+  if constexpr (Function == activation::kind::name) x = (__VA_ARGS__);
+  FLAGRACE_FUNCTIONS(FLAGRACE_CASE)
+#undef FLAGRACE_CASE
+  return x;
 }
 
 template <activation::kind Function>
@@ -84,47 +119,55 @@ struct activation_tag {
 /// Calls `body(activation_tag<function>())`, so that a loop in it is compiled for each function.
 template <class Body>
 FLAGRACE_INLINE auto with_activation(activation::kind function, Body body) {
-  using kind = activation::kind;
+#define FLAGRACE_CASE(name, ...) \
+  case activation::kind::name:   \
+    return body(activation_tag<activation::kind::name>());
   switch (function) {
-    case kind::relu:
-      return body(activation_tag<kind::relu>());
-    case kind::clip:
-      return body(activation_tag<kind::clip>());
-    case kind::leaky_relu:
-      return body(activation_tag<kind::leaky_relu>());
-    case kind::elu:
-      return body(activation_tag<kind::elu>());
-    case kind::sigmoid:
-      return body(activation_tag<kind::sigmoid>());
-    case kind::tanh:
-      return body(activation_tag<kind::tanh>());
-    case kind::exp:
-      return body(activation_tag<kind::exp>());
-    case kind::erf:
-      return body(activation_tag<kind::erf>());
-    case kind::none:
+    FLAGRACE_FUNCTIONS(FLAGRACE_CASE)
+    case activation::kind::none:
       break;
   }
-  return body(activation_tag<kind::none>());
+#undef FLAGRACE_CASE
+  return body(activation_tag<activation::kind::none>());
 }
 
 /// Operands that `how` does not read may hold anything.
 FLAGRACE_INLINE floats combined(combiner how, floats x, floats y, floats z) {
+  using namespace lanes;
+#define FLAGRACE_CASE(name, op_type, gives_truth, definition, ...) \
+  case combiner::name:                                             \
+    return (__VA_ARGS__);
   switch (how) {
-    case combiner::add:
-      return x + y;
-    case combiner::subtract:
-      return x - y;
-    case combiner::multiply:
-      return x * y;
-    case combiner::divide:
-      return x / y;
+    FLAGRACE_COMBINERS(FLAGRACE_CASE)
     case combiner::multiply_add:
-      return lanes::fma(x, y, z);
+      return fma(x, y, z);
+    case combiner::where:
+      return select(x == 0.0F, z, y);
     case combiner::copy:
       break;
   }
+#undef FLAGRACE_CASE
   return x;
+}
+
+/// `combined` for a loop that does not know `how` until it runs.
+FLAGRACE_FN __attribute__((noinline)) floats combined_by_any(combiner how, floats x, floats y,
+                                                             floats z) {
+  return combined(how, x, y, z);
+}
+
+/// An LSTM's next cell, and a GRU's next state, from their gates.
+FLAGRACE_INLINE floats next_cell(floats cell, floats input, floats forget, floats candidate) {
+  return lanes::fma(forget, cell, input * candidate);
+}
+FLAGRACE_INLINE floats next_state(floats state, floats update, floats candidate) {
+  return lanes::fma(update, state - candidate, candidate);
+}
+
+/// Integers in the order of the floats, in which both zeros are equal and every NaN has a place.
+FLAGRACE_INLINE lanes::ints order_key(floats x) {
+  const lanes::ints bits = lanes::as_ints(x);
+  return lanes::select(bits < 0, -(bits & 0x7FFFFFFF), bits);
 }
 
 /// An element of an LRN, given the sum of the squares in its window.

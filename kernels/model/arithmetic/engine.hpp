@@ -8,7 +8,10 @@
 
 #include "kernels/model/arithmetic/chains.hpp"
 #include "kernels/model/arithmetic/convolution.hpp"
+#include "kernels/model/arithmetic/lookups.hpp"
+#include "kernels/model/arithmetic/recurrent.hpp"
 #include "kernels/model/arithmetic/sliding.hpp"
+#include "kernels/model/arithmetic/winograd.hpp"
 #include "kernels/model/input.hpp"
 
 namespace flagrace::kernels::model {
@@ -33,7 +36,7 @@ class engine {
   void bind() {
     for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
       const port& input = plan_.inputs[i];
-      std::memcpy(arena_.data() + input.offset, source_.feeds[i].bytes.data(),
+      std::memcpy(arena_.data() + input.offset, source_.feeds[i].float_bytes.data(),
                   input.floats * sizeof(float));
     }
   }
@@ -83,8 +86,14 @@ class engine {
         return std::make_unique<lrn_task>(*first, memory);
       case step_kind::softmax:
         return std::make_unique<softmax_task>(*first, memory);
-      case step_kind::mean:
-        return std::make_unique<mean_task>(*first, memory);
+      case step_kind::reduce:
+        return std::make_unique<reduce_task>(*first, memory);
+      case step_kind::gather:
+        return std::make_unique<gather_task>(*first, memory);
+      case step_kind::top_k:
+        return std::make_unique<top_k_task>(*first, memory);
+      case step_kind::recurrent:
+        return std::make_unique<recurrent_task>(*first, memory);
       case step_kind::select:
         return std::make_unique<select_task>(*first, memory);
       default:
@@ -96,6 +105,7 @@ class engine {
                                                                   const tensor_memory& memory) {
     switch (each.kind) {
       case step_kind::conv:
+        if (winograd_task::suits(each.window)) return std::make_unique<winograd_task>(each, memory);
         return std::make_unique<conv_task>(each, memory);
       case step_kind::depthwise:
         return std::make_unique<sliding_task<step_kind::depthwise>>(each, memory);

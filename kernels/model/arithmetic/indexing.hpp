@@ -34,6 +34,13 @@ FLAGRACE_FN loop_offsets offsets_at(const loop_nest& loops, std::size_t levels,
   return at;
 }
 
+/// A gather's index, counted from the end if negative. One that is out of range reads an end.
+FLAGRACE_INLINE unsigned gathered_position(float index, unsigned length) {
+  const auto last = static_cast<float>(length - 1);
+  if (index < 0) index += last + 1;
+  return static_cast<unsigned>(static_cast<int>(index > 0 ? (index < last ? index : last) : 0));
+}
+
 /// From `first` up to `end`, which is not less.
 struct index_range {
   std::size_t first = 0;

@@ -1,9 +1,8 @@
 #pragma once
 
-// Steps that treat each element alone: activations, broadcast arithmetic, copies and selections.
+// Steps that treat each element alone: activations, broadcast arithmetic and copies.
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/model/arithmetic/elements.hpp"
 #include "kernels/model/arithmetic/indexing.hpp"
@@ -16,13 +15,24 @@ namespace flagrace::kernels::model {
                                        std::size_t count) {
   const floats a = then.a;
   const floats b = then.b;
+  const std::size_t whole = count / width * width;
+  // A last, partial vector goes through the same loop, as a copy that no stray value can slow down.
+  float tail[width];
+  lanes::store(tail, lanes::load(in + whole, static_cast<int>(count - whole)));
   with_activation(then.function, [&](auto tag) {
-    for (std::size_t i = 0; i < count; i += width) {
-      const int used = lanes_for(count - i);
-      lanes::store(out + i, activated<decltype(tag)::function>(lanes::load(in + i, used), a, b),
-                   used);
-    }
+    const auto through = [&](const float* from, float* to, std::size_t size)
+        __attribute__((noinline)) {
+      const floats own_a = a;
+      const floats own_b = b;
+      for (std::size_t i = 0; i < size; i += width) {
+        lanes::store(to + i,
+                     activated<decltype(tag)::function>(lanes::load(from + i), own_a, own_b));
+      }
+    };
+    through(in, out, whole);
+    if (whole < count) through(tail, tail, width);
   });
+  if (whole < count) lanes::store(out + whole, lanes::load(tail), static_cast<int>(count - whole));
 }
 
 /// Relu and Clip, which are cheap enough to apply to sums while they are in registers.
@@ -94,16 +104,25 @@ void combine_rows(const sheet area) {
   }
 }
 
-/// For any strides, an element at a time.
-inline void combine_strided(combiner how, const sheet& area) {
+/// For any combiner and any strides.
+[[gnu::noinline]] inline void combine_any(combiner how, const sheet& area) {
   for (std::size_t row = 0; row < area.rows; ++row) {
-    for (std::size_t column = 0; column < area.columns; ++column) {
-      float x[3] = {};
+    for (std::size_t column = 0; column < area.columns; column += width) {
+      const int used = lanes_for(area.columns - column);
+      floats x[3] = {0.0F, 0.0F, 0.0F};
+      float lane[width] = {};
       for (std::size_t i = 0; i < operands_of(how); ++i) {
-        x[i] = area.in[i].first[row * area.in[i].row_stride + column * area.in[i].stride];
+        const sheet::operand& in = area.in[i];
+        const float* first = in.first + row * in.row_stride + column * in.stride;
+        for (int k = 0; in.stride > 1 && k < used; ++k)
+          lane[k] = first[static_cast<std::size_t>(k) * in.stride];
+        x[i] = in.stride == 0 ? *first : lanes::load(in.stride == 1 ? first : lane);
       }
-      lanes::store(area.out + row * area.out_row_stride + column * area.out_stride,
-                   combined(how, x[0], x[1], x[2]), 1);
+      const floats result = combined_by_any(how, x[0], x[1], x[2]);
+      float* out = area.out + row * area.out_row_stride + column * area.out_stride;
+      lanes::store(area.out_stride == 1 ? out : lane, result, used);
+      for (int k = 0; area.out_stride != 1 && k < used; ++k)
+        out[static_cast<std::size_t>(k) * area.out_stride] = lane[k];
     }
   }
 }
@@ -153,7 +172,7 @@ void combine_sheet(const sheet& area) {
     constexpr unsigned other = How == combiner::multiply_add ? 0b110 : 0b01;
     if (is_regular && repeats == other) return combine_rows<How, other>(area);
     if (is_regular && repeats == 0b10) return combine_rows<How, 0b10>(area);
-    combine_strided(How, area);
+    combine_any(How, area);
   }
 }
 
@@ -171,6 +190,8 @@ void combine_sheet(const sheet& area) {
       return combine_sheet<combiner::divide>(area);
     case combiner::multiply_add:
       return combine_sheet<combiner::multiply_add>(area);
+    default:
+      return combine_any(how, area);
   }
 }
 
@@ -216,40 +237,6 @@ class map_task : public task {
  private:
   const step& step_;
   const float* in_[3];
-  float* out_;
-};
-
-class select_task : public task {
- public:
-  select_task(const step& each, const tensor_memory& memory)
-      : step_(each),
-        in_(memory.in(each, 0)),
-        indices_(memory.in(each, 1)),
-        out_(memory.out(each)) {}
-
-  void run(float* /*scratch*/) override {
-    const axis_shape along = step_.along;
-    float* out = out_;
-    for (std::size_t outer = 0; outer < along.outer; ++outer) {
-      const float* in = in_ + outer * along.in_length * along.inner;
-      for (std::size_t j = 0; j < along.out_length; ++j, out += along.inner) {
-        std::int32_t index = 0;
-        std::memcpy(&index, indices_ + j, sizeof index);
-        if (index < 0) {
-          std::fill_n(out, along.inner, step_.fill);
-        } else if (along.inner == 1) {
-          *out = in[index];
-        } else {
-          std::copy_n(in + static_cast<std::size_t>(index) * along.inner, along.inner, out);
-        }
-      }
-    }
-  }
-
- private:
-  const step& step_;
-  const float* in_;
-  const float* indices_;
   float* out_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Steps along one axis: softmax, mean and LRN. Where that axis is innermost it lies in the lanes;
-// otherwise the lanes hold separate lines, and nothing has to cross them.
+// Steps along one axis: softmax, reductions and LRN. Where that axis is innermost it lies in the
+// lanes; otherwise the lanes hold separate lines, and nothing has to cross them.
 
 #include <algorithm>
 
@@ -95,27 +95,51 @@ class softmax_task : public axis_task {
   }
 };
 
-class mean_task : public axis_task {
+class reduce_task : public axis_task {
  public:
   using axis_task::axis_task;
 
   void run(float* /*scratch*/) override {
     const std::size_t length = along_.in_length;
     const std::size_t inner = along_.inner;
-    const float reciprocal = 1 / static_cast<float>(length);
     for (std::size_t outer = 0; outer < along_.outer; ++outer) {
       const float* in = in_ + outer * length * inner;
       if (inner == 1) {
-        const floats tail =
-            lanes::load(in + length / width * width, static_cast<int>(length % width));
-        out_[outer] = lanes::reduce_sum(sum_of(in, length / width, width) + tail) * reciprocal;
+        out_[outer] = along_line(in, length) * step_.scale;
         continue;
       }
       for (std::size_t i = 0; i < inner; i += width) {
-        lanes::store(out_ + outer * inner + i, sum_of(in + i, length, inner) * reciprocal,
+        lanes::store(out_ + outer * inner + i, of_vectors(in + i, length, inner) * step_.scale,
                      lanes_for(inner - i));
       }
     }
+  }
+
+ private:
+  floats of_vectors(const float* in, std::size_t count, std::size_t stride) const {
+    if (step_.combine == combiner::add) return sum_of(in, count, stride);
+    floats result = lanes::load(in);
+    for (std::size_t i = 1; i < count; ++i) {
+      result = combined_by_any(step_.combine, result, lanes::load(in + i * stride), 0.0F);
+    }
+    return result;
+  }
+
+  float along_line(const float* in, std::size_t length) const {
+    const std::size_t vectors = length / width;
+    const int rest = static_cast<int>(length % width);
+    const floats tail = lanes::load(in + vectors * width, rest);
+    if (step_.combine == combiner::add) return lanes::reduce_sum(sum_of(in, vectors, width) + tail);
+    const bool is_product = step_.combine == combiner::multiply;
+    floats all = lanes::select(lanes::first_lanes(rest), tail, is_product ? 1 : in[0]);
+    if (vectors > 0)
+      all = combined_by_any(step_.combine, all, of_vectors(in, vectors, width), 0.0F);
+    if (!is_product)
+      return step_.combine == combiner::maximum ? lanes::reduce_max(all) : lanes::reduce_min(all);
+    float lane[width];
+    lanes::store(lane, all);
+    for (std::size_t i = 1; i < width; ++i) lane[0] *= lane[i];
+    return lane[0];
   }
 };
 

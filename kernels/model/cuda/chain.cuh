@@ -134,7 +134,7 @@ __device__ inline void apply_map(const stage& layer, const float* weights, const
   for (unsigned feature = 0; feature < layer.in_length; ++feature) {
     const pack<2> others = pack<2>::at(weights + 2 * feature);
     pack<2> x = rows_of_thread(layer, rows, feature);
-    for (float& each : x.v) each = combined(layer.combine, each, others.v[0], others.v[1]).native;
+    for (float& each : x.v) each = combine(layer.combine, each, others.v[0], others.v[1]).native;
     activate(layer.then, x);
     rows_of_thread(layer, rows, feature) = x;
   }

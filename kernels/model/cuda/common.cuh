@@ -159,6 +159,15 @@ __device__ void activate(const activation& then, pack<Count>& x) {
   for (unsigned i = 0; i < Count; ++i) x.v[i] = any_activation(then, x.v[i]);
 }
 
+/// The common combiners in line, and the many others out of it.
+__device__ inline floats combine(combiner how, floats x, floats y, floats z) {
+  if (how == combiner::copy) return x;
+  if (how == combiner::add) return combined(combiner::add, x, y, z);
+  if (how == combiner::multiply) return combined(combiner::multiply, x, y, z);
+  if (how == combiner::multiply_add) return combined(combiner::multiply_add, x, y, z);
+  return combined_by_any(how, x, y, z);
+}
+
 __device__ inline float activate(const activation& then, floats x) {
   pack<1> one = {{x.native}};
   activate(then, one);

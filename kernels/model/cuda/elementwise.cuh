@@ -31,7 +31,7 @@ __global__ void map_elements(operands data, nest loops, combiner how, activation
     FLAGRACE_UNROLL
     for (unsigned k = 0; k < map_depth; ++k) {
       if (first + k * threads >= loops.positions) break;
-      data.out[targets[k]] = activate(then, combined(how, x[k][0], x[k][1], x[k][2]));
+      data.out[targets[k]] = activate(then, combine(how, x[k][0], x[k][1], x[k][2]));
     }
   }
 }
@@ -40,24 +40,6 @@ inline void launch_map(cuda::device& gpu, const step& each, const operands& data
   const nest loops(each.loops);
   gpu.launch(gpu.shape_for(cuda::divide_up(loops.positions, map_depth)), map_elements, data, loops,
              each.combine, each.then);
-}
-
-__global__ void select_elements(operands data, unsigned count, divisor inner, divisor out_length,
-                                unsigned in_length, float fill) {
-  for (unsigned i = cuda::grid_thread(); i < count; i += cuda::grid_threads()) {
-    unsigned outer = i;
-    const unsigned within = inner.split(outer);
-    const int index = __float_as_int(data.in[1][out_length.split(outer)]);
-    const unsigned line = outer * in_length + static_cast<unsigned>(index);
-    data.out[i] = index < 0 ? fill : data.in[0][line * inner.value() + within];
-  }
-}
-
-inline void launch_select(cuda::device& gpu, const step& each, const operands& data) {
-  const axis_shape& along = each.along;
-  const unsigned count = narrow(along.outer * along.out_length * along.inner);
-  gpu.launch(gpu.shape_for(count), select_elements, data, count, divisor(along.inner),
-             divisor(along.out_length), narrow(along.in_length), each.fill);
 }
 
 __global__ void normalise_responses(operands data, unsigned count, divisor channels,

@@ -5,7 +5,9 @@
 #include "kernels/cuda/graph.cuh"
 
 #include "kernels/model/cuda/chain_plan.cuh"
+#include "kernels/model/cuda/lookups.cuh"
 #include "kernels/model/cuda/products.cuh"
+#include "kernels/model/cuda/recurrent.cuh"
 #include "kernels/model/cuda/reductions.cuh"
 #include "kernels/model/input.hpp"
 
@@ -49,7 +51,8 @@ class engine {
     float* staged = inputs_.data();
     for (std::size_t i = 0; i < plan_.inputs.size(); ++i) {
       const std::size_t count = plan_.inputs[i].floats;
-      if (count > 0) std::memcpy(staged, source_.feeds[i].bytes.data(), count * sizeof(float));
+      if (count > 0)
+        std::memcpy(staged, source_.feeds[i].float_bytes.data(), count * sizeof(float));
       staged += count;
     }
   }
@@ -125,6 +128,9 @@ class engine {
     } else if (each.kind == step_kind::depthwise) {
       append_transposed(made.weights, plan_.weights.data() + each.in[1].offset, 1,
                         window.in_channels, window.taps());
+    } else if (each.kind == step_kind::recurrent) {
+      append_transposed(made.weights, plan_.weights.data() + each.in[1].offset, 1,
+                        each.recurrent.gates() * each.recurrent.size, each.recurrent.size);
     }
     return result;
   }
@@ -183,8 +189,14 @@ class engine {
         return launch_lrn(gpu_, each, data);
       case step_kind::softmax:
         return launch_reduction<step_kind::softmax>(gpu_, each, data);
-      case step_kind::mean:
-        return launch_reduction<step_kind::mean>(gpu_, each, data);
+      case step_kind::reduce:
+        return launch_reduction<step_kind::reduce>(gpu_, each, data);
+      case step_kind::gather:
+        return launch_gather(gpu_, each, data);
+      case step_kind::top_k:
+        return launch_top_k(gpu_, each, data);
+      case step_kind::recurrent:
+        return launch_recurrent(gpu_, each, data, packed);
       case step_kind::select:
         return launch_select(gpu_, each, data);
     }

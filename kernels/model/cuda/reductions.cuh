@@ -1,8 +1,8 @@
 #pragma once
 
-// Softmax and mean. A team of threads takes each line: one thread where lines lie side by side or
-// are short, and otherwise a warp. Sums are in double precision, which keeps a line of any length
-// accurate and costs little beside reading it.
+// Softmax and reductions. A team of threads takes each line: one thread where lines lie side by
+// side or are short, and otherwise a warp. Sums are in double precision, which keeps a line of any
+// length accurate and costs little beside reading it.
 
 #include "kernels/model/cuda/common.cuh"
 
@@ -20,7 +20,7 @@ struct line_set {
 };
 
 template <unsigned Team, step_kind Kind>
-__global__ void reduce_lines(operands data, line_set lines) {
+__global__ void reduce_lines(operands data, line_set lines, combiner how, float scale) {
   const unsigned member = threadIdx.x % Team;
   const unsigned stride = lines.inner.value();
   const auto add = [](double a, double b) { return a + b; };
@@ -29,10 +29,19 @@ __global__ void reduce_lines(operands data, line_set lines) {
        line += cuda::grid_threads() / Team) {
     const float* in = data.in[0] + lines.start_of(line);
     double sum = 0;
-    if constexpr (Kind == step_kind::mean) {
+    if (Kind == step_kind::reduce && how == combiner::add) {
       for (unsigned i = member; i < lines.length; i += Team) sum += in[i * stride];
       sum = over_team<Team>(sum, add);
-      if (member == 0) data.out[line] = static_cast<float>(sum / lines.length);
+      if (member == 0) data.out[line] = static_cast<float>(sum * scale);
+    } else if (Kind == step_kind::reduce) {
+      const auto combine = [how](float a, float b) {
+        return combined_by_any(how, a, b, 0.0F).native;
+      };
+      float result = how == combiner::multiply ? 1 : in[0];
+      for (unsigned i = member; i < lines.length; i += Team)
+        result = combine(result, in[i * stride]);
+      result = over_team<Team>(result, combine);
+      if (member == 0) data.out[line] = result;
     } else {
       float most = lowest_float;
       for (unsigned i = member; i < lines.length; i += Team) most = larger(most, in[i * stride]);
@@ -54,9 +63,10 @@ void launch_reduction(cuda::device& gpu, const step& each, const operands& data)
                        divisor(along.inner)};
   if (along.inner < 8 && along.in_length >= 16) {
     gpu.launch(gpu.shape_for(std::size_t{lines.count} * warp_threads, 128),
-               reduce_lines<warp_threads, Kind>, data, lines);
+               reduce_lines<warp_threads, Kind>, data, lines, each.combine, each.scale);
   } else {
-    gpu.launch(gpu.shape_for(lines.count, 128), reduce_lines<1, Kind>, data, lines);
+    gpu.launch(gpu.shape_for(lines.count, 128), reduce_lines<1, Kind>, data, lines, each.combine,
+               each.scale);
   }
 }
 

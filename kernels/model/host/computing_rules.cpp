@@ -1,77 +1,15 @@
-// The operators that compute: their attributes, by opset, and the shapes of their results.
+// Products, windows and normalisations: their attributes, by opset, and the shapes of their
+// results.
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 #include "kernels/model/host/node_context.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::kernels::model {
 namespace {
-
-using function = activation::kind;
-
-dims broadcast(dims left, dims right) {
-  const std::string stated = describe(left) + " and " + describe(right);
-  const std::size_t rank = std::max(left.size(), right.size());
-  left.insert(left.begin(), rank - left.size(), 1);
-  right.insert(right.begin(), rank - right.size(), 1);
-  for (std::size_t axis = 0; axis < rank; ++axis) {
-    if (left[axis] == 1) left[axis] = right[axis];
-    if (right[axis] != 1 && right[axis] != left[axis]) {
-      throw input_error(fmt::format("the shapes {} do not broadcast", stated));
-    }
-  }
-  return left;
-}
-
-template <combiner How>
-value_id binary(node_context& node) {
-  operation made{operation_kind::binary, {node.input(0), node.input(1)}};
-  made.combine = How;
-  const dims left = node.shape(made.inputs[0]);
-  dims right = node.shape(made.inputs[1]);
-  // Opset 6 lines the second input up with `axis` of the first.
-  if (node.opset() < 7 && node.has("axis")) {
-    right.resize(std::max(right.size(), left.size() - axis_of(node.integer("axis"), left.size())),
-                 1);
-    made.inputs[1] = node.reshape(made.inputs[1], right);
-  }
-  return node.emit(made, broadcast(left, right));
-}
-
-value_id unary(node_context& node, activation applied) {
-  operation made{operation_kind::unary, {node.input(0)}};
-  made.function = applied;
-  return node.emit(made, node.shape(node.input(0)));
-}
-
-template <function Function>
-value_id plain(node_context& node) {
-  return unary(node, {Function});
-}
-
-value_id leaky_relu(node_context& node) {
-  return unary(node, {function::leaky_relu, node.real("alpha", 0.01F)});
-}
-
-value_id elu(node_context& node) { return unary(node, {function::elu, node.real("alpha", 1), 1}); }
-
-value_id selu(node_context& node) {
-  return unary(node,
-               {function::elu, node.real("alpha", 1.67326319F), node.real("gamma", 1.05070102F)});
-}
-
-value_id clip(node_context& node) {
-  constexpr float most = std::numeric_limits<float>::max();
-  const bool has_inputs = node.opset() >= 11;
-  const float low = has_inputs ? node.scalar_parameter(1, -most) : node.real("min", -most);
-  const float high = has_inputs ? node.scalar_parameter(2, most) : node.real("max", most);
-  return unary(node, {function::clip, std::clamp(low, -most, most), std::clamp(high, -most, most)});
-}
 
 /// The shape of a product of matrices, or of stacks of them.
 dims product_dims(const operation& made, dims left, dims right) {
@@ -232,58 +170,22 @@ value_id pool(node_context& node) {
   return emit_window(node, made, extents(node, "kernel_shape", in.size() - 2, 1), in[1]);
 }
 
-dims shape_with_channels(const node_context& node) {
-  dims shape = node.shape(node.input(0));
-  if (shape.size() < 2)
-    throw input_error(fmt::format("its input {} has no channels", describe(shape)));
-  return shape;
-}
-
-dims axes_between(std::size_t first, std::size_t last) {
-  dims axes(last - first);
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
-
-value_id mean(node_context& node, dims axes, bool keeps_axes) {
-  std::sort(axes.begin(), axes.end());
-  const dims in = node.shape(node.input(0));
-  dims shape;
-  dims without;
-  for (std::size_t axis = 0; axis < in.size(); ++axis) {
-    const bool is_reduced = std::binary_search(axes.begin(), axes.end(), axis);
-    shape.push_back(is_reduced ? 1 : in[axis]);
-    if (!is_reduced) without.push_back(in[axis]);
-  }
-  operation made{operation_kind::mean, {node.input(0)}};
-  made.axes = axes;
-  return node.reshape(node.emit(made, shape), keeps_axes ? shape : without);
-}
-
-value_id global_average_pool(node_context& node) {
-  return mean(node, axes_between(2, shape_with_channels(node).size()), true);
-}
-
-value_id reduce_mean(node_context& node) {
-  const std::size_t rank = node.shape(node.input(0)).size();
-  const dims axes = axes_of(node.moved_list("axes", 1, 18), rank);
-  if (axes.empty() && node.integer("noop_with_empty_axes", 0) != 0) return node.input(0);
-  return mean(node, axes.empty() ? axes_between(0, rank) : axes, node.integer("keepdims", 1) != 0);
-}
-
 value_id batch_norm(node_context& node) {
   if (node.integer("training_mode", 0) != 0) {
     throw input_error("it is in training mode", "export the model for inference");
   }
-  const dims in = shape_with_channels(node);
+  const dims stated = node.shape(node.input(0));
+  if (stated.empty()) throw input_error("its input is a scalar");
+  // A vector is a batch with one channel.
+  const dims in = stated.size() == 1 ? dims{stated[0], 1} : stated;
   dims each(in.begin() + 1, in.end());
   if (node.integer("spatial", 1) != 0) std::fill(each.begin() + 1, each.end(), 1);
-  operation made{operation_kind::batch_norm, {node.input(0)}};
+  operation made{operation_kind::batch_norm, {node.reshape(node.input(0), in)}};
   made.alpha = node.real("epsilon", 1e-5F);
   for (std::size_t index = 1; index <= 4; ++index) {
     made.inputs.push_back(node.reshape(node.constant(node.parameter(index)), each));
   }
-  return node.emit(made, in);
+  return node.reshape(node.emit(made, in), stated);
 }
 
 value_id lrn(node_context& node) {
@@ -299,44 +201,17 @@ value_id lrn(node_context& node) {
   return node.emit(made, in);
 }
 
-value_id softmax(node_context& node) {
-  const dims in = node.shape(node.input(0));
-  // Before opset 13, all the axes from `axis` on count as one.
-  const bool is_one_axis = node.opset() >= 13;
-  const std::int64_t usual = is_one_axis || in.size() == 1 ? -1 : 1;
-  const std::size_t axis = axis_of(node.integer("axis", usual), in.size());
-  operation made{operation_kind::softmax, {node.input(0)}};
-  made.axes = axes_between(axis, is_one_axis ? axis + 1 : in.size());
-  return node.emit(made, in);
-}
-
 }  // namespace
 
 std::span<const operator_rule> computing_rules() {
   static constexpr operator_rule rules[] = {
-      {"Add", binary<combiner::add>},
       {"AveragePool", pool<operation_kind::average_pool>},
       {"BatchNormalization", batch_norm},
-      {"Clip", clip},
       {"Conv", conv},
-      {"Div", binary<combiner::divide>},
-      {"Elu", elu},
-      {"Erf", plain<function::erf>},
-      {"Exp", plain<function::exp>},
       {"Gemm", gemm},
-      {"GlobalAveragePool", global_average_pool},
       {"LRN", lrn},
-      {"LeakyRelu", leaky_relu},
       {"MatMul", matmul},
       {"MaxPool", pool<operation_kind::max_pool>},
-      {"Mul", binary<combiner::multiply>},
-      {"ReduceMean", reduce_mean},
-      {"Relu", plain<function::relu>},
-      {"Selu", selu},
-      {"Sigmoid", plain<function::sigmoid>},
-      {"Softmax", softmax},
-      {"Sub", binary<combiner::subtract>},
-      {"Tanh", plain<function::tanh>},
   };
   return rules;
 }

@@ -55,7 +55,8 @@ std::optional<affine> fuser::as_affine(const operation& each, value_id data,
     if (axis != 1 || count_of(net_.shape(each.inputs[1])) != shape[1]) return std::nullopt;
     return affine_of(each, net_);
   }
-  if (each.kind != operation_kind::binary) return std::nullopt;
+  const bool is_arithmetic = each.combine >= combiner::add && each.combine <= combiner::divide;
+  if (each.kind != operation_kind::combination || !is_arithmetic) return std::nullopt;
   const bool is_left = each.inputs[0] == data;
   const auto other = by_channel(each.inputs[is_left ? 1 : 0], shape, axis);
   if (!other || (each.combine == combiner::divide && !is_left)) return std::nullopt;

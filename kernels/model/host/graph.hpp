@@ -17,9 +17,12 @@ namespace flagrace::kernels::model {
 
 using integers = std::vector<std::int64_t>;
 
-/// Empty for the kinds that no supported operator has, such as subgraphs.
+struct graph;
+using subgraph = std::shared_ptr<const graph>;
+
+/// Empty for the kinds that no supported operator has.
 using attribute = std::variant<std::monostate, std::int64_t, float, std::string, integers,
-                               std::vector<float>, tensor>;
+                               std::vector<float>, strings, tensor, subgraph>;
 
 struct node {
   /// With its domain in front, unless that is ONNX's own.
@@ -29,6 +32,8 @@ struct node {
   strings outputs;
   std::map<std::string, attribute, std::less<>> attributes;
   std::string name;
+  /// What its subgraphs read from outside themselves.
+  strings captures;
 };
 
 /// A fixed extent, or a dynamic one, which may have a name.

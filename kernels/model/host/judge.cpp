@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <random>
 
 #include "support/error.hpp"
 
@@ -20,10 +21,12 @@ bool is_finite_float(double x) { return std::abs(x) <= std::numeric_limits<float
 /// Collects the worst deviation over all outputs.
 class comparison {
  public:
-  /// Elements where `expected` is not finite are passed over.
-  void add(const char* bytes, const std::vector<double>& expected,
-           const reference_output& reference, const std::string& output,
-           const std::string& source) {
+  explicit comparison(double tolerance) : tolerance_(tolerance) {}
+
+  /// Compares output `k` of a trial. Elements where `expected` is not finite are passed over.
+  void add(const char* bytes, const std::vector<double>& expected, const trial& each, std::size_t k,
+           const std::string& output, const std::string& source) {
+    const reference_output& reference = each.reference[k];
     const double scale = std::max(reference.scale, least_scale);
     double worst = -1;
     std::size_t worst_at = 0;
@@ -35,8 +38,18 @@ class comparison {
       }
       float found = 0;
       std::memcpy(&found, bytes + i * sizeof found, sizeof found);
-      const double error = std::isfinite(found) ? std::abs(found - expected[i]) / scale
-                                                : std::numeric_limits<double>::infinity();
+      double error = std::isfinite(found) ? std::abs(found - expected[i]) / scale
+                                          : std::numeric_limits<double>::infinity();
+      if (error > tolerance_ && std::isfinite(error) && !each.alternatives.empty()) {
+        // An expected output may itself have fallen on the other side of a tie.
+        const double nearest =
+            std::max(from_nearest(found, each, k, i), from_nearest(expected[i], each, k, i)) /
+            scale;
+        if (nearest <= tolerance_) {
+          error = nearest;
+          ++forgiven_;
+        }
+      }
       if (error <= worst) continue;
       worst = error;
       worst_at = i;
@@ -52,10 +65,15 @@ class comparison {
                          worst_value, source, expected[worst_at]);
   }
 
-  judgement verdict(double tolerance) const {
+  judgement verdict(std::size_t near_ties) const {
     judgement result;
+    if (near_ties > 0) {
+      result.findings.push_back({"TopK",
+                                 {{"near_ties", static_cast<double>(near_ties)},
+                                  {"forgiven_values", static_cast<double>(forgiven_)}}});
+    }
     if (worst_ >= 0 && std::isfinite(worst_)) result.max_error = worst_;
-    if (worst_ > tolerance) {
+    if (worst_ > tolerance_) {
       result.is_right = false;
       result.reason = where_;
     } else if (has_gaps_ || !is_telling_) {
@@ -68,11 +86,57 @@ class comparison {
   }
 
  private:
+  static double from_nearest(double value, const trial& each, std::size_t k, std::size_t i) {
+    double nearest = std::abs(value - each.reference[k].values[i]);
+    for (const auto& other : each.alternatives)
+      nearest = std::min(nearest, std::abs(value - other[k].values[i]));
+    return nearest;
+  }
+
+  double tolerance_;
+  std::size_t forgiven_ = 0;
   double worst_ = -1;
   std::string where_;
   bool has_gaps_ = false;
   bool is_telling_ = false;
 };
+
+judgement compare(const std::vector<trial>& trials, const graph& model, std::string_view output,
+                  double tolerance) {
+  comparison all(tolerance);
+  std::size_t near_ties = 0;
+  const char* next = output.data();
+  for (const trial& each : trials) {
+    near_ties += each.near_ties;
+    const fs::path set = each.data.folder.filename();
+    for (std::size_t k = 0; k < each.reference.size(); ++k) {
+      const reference_output& reference = each.reference[k];
+      const std::string name = fmt::format("\"{}\"", printable(model.outputs[k].name));
+      all.add(next, reference.values, each, k, set.empty() ? name : name + " for " + set.string(),
+              "the reference");
+      if (k < each.data.expected.size()) {
+        if (const std::optional<expected_output>& expected = each.data.expected[k]) {
+          all.add(next, expected->values.reals(), each, k, name,
+                  (set / expected->file.filename()).string());
+        }
+      }
+      next += reference.values.size() * sizeof(float);
+    }
+  }
+  return all.verdict(near_ties);
+}
+
+/// A variant does not say which ties it swapped. So the first alternative swaps all, and each of
+/// the others a seeded half. An element seldom depends on more than a few.
+void add_alternatives(trial& each) {
+  constexpr std::size_t most = 16;
+  const std::size_t wanted = each.near_ties <= 1 ? each.near_ties : most;
+  std::mt19937_64 random(1);
+  while (each.alternatives.size() < wanted) {
+    near_ties ties{.swaps = [&] { return each.alternatives.empty() || random() % 2 == 0; }};
+    each.alternatives.push_back(evaluate_reference(each.net, ties));
+  }
+}
 
 }  // namespace
 
@@ -101,26 +165,16 @@ judgement judge_trials(std::vector<trial>& trials, const graph& model, std::stri
   if (output.size() != size) {
     return {false, true, fmt::format("the output has {} bytes, not {}", output.size(), size)};
   }
-  comparison all;
-  const char* next = output.data();
   for (trial& each : trials) {
-    if (each.reference.empty()) each.reference = evaluate_reference(each.net);
-    const fs::path set = each.data.folder.filename();
-    for (std::size_t k = 0; k < each.reference.size(); ++k) {
-      const reference_output& reference = each.reference[k];
-      const std::string name = fmt::format("\"{}\"", printable(model.outputs[k].name));
-      all.add(next, reference.values, reference, set.empty() ? name : name + " for " + set.string(),
-              "the reference");
-      if (k < each.data.expected.size()) {
-        if (const std::optional<expected_output>& expected = each.data.expected[k]) {
-          all.add(next, expected->values.reals(), reference, name,
-                  (set / expected->file.filename()).string());
-        }
-      }
-      next += reference.values.size() * sizeof(float);
-    }
+    if (!each.reference.empty()) continue;
+    near_ties ties;
+    each.reference = evaluate_reference(each.net, ties);
+    each.near_ties = ties.count;
   }
-  return all.verdict(tolerance);
+  judgement strictly = compare(trials, model, output, tolerance);
+  if (strictly.is_right) return strictly;
+  for (trial& each : trials) add_alternatives(each);
+  return compare(trials, model, output, tolerance);
 }
 
 }  // namespace flagrace::kernels::model

@@ -15,6 +15,9 @@ struct trial {
   network net;
   /// Computed when it is first needed.
   std::vector<reference_output> reference;
+  std::size_t near_ties = 0;
+  /// The reference with some of those swapped. Computed only if an output is off.
+  std::vector<std::vector<reference_output>> alternatives;
 };
 
 /// Refuses a data set whose expected outputs have other shapes than the model gives.

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "kernels/model/host/built_in.hpp"
-#include "kernels/model/host/graph_builder.hpp"
 #include "kernels/model/host/in_context.hpp"
 #include "kernels/model/host/input_shapes.hpp"
 #include "kernels/model/host/judge.hpp"
 #include "kernels/model/host/onnx_file.hpp"
 #include "kernels/model/host/planner.hpp"
+#include "kernels/model/host/seeding.hpp"
 #include "kernels/model/input.hpp"
 
 namespace flagrace::kernels::model {
@@ -32,30 +32,6 @@ fs::path model_file(const fs::path& input) {
         "name the file itself, or call it model.onnx");
   }
   return found[0];
-}
-
-/// Seeded values for the float32 inputs. Others are shapes, axes or indices, and cannot be made up.
-data_set seeded_set(const graph& model, const std::vector<dims>& shapes, const data_set* example,
-                    std::uint64_t seed) {
-  std::size_t total = 0;
-  for (const dims& shape : shapes) total += count_of(shape);
-  if (total > 2 * max_elements)
-    throw input_error("the inputs are past the limit of 2 GiB", "use a smaller batch or shape");
-  std::mt19937_64 random(seed);
-  data_set set;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    const declaration& input = model.inputs[i];
-    if (input.type == element_type::float32) {
-      set.inputs.push_back(uniform_tensor(random, shapes[i]));
-    } else if (example != nullptr && example->inputs[i].shape == shapes[i]) {
-      set.inputs.push_back(example->inputs[i]);
-    } else {
-      throw input_error(fmt::format("the input \"{}\" is {}, and only float32 inputs can be seeded",
-                                    printable(input.name), name_of(input.type)),
-                        "give a folder in ONNX's test layout, with a data set of this shape");
-    }
-  }
-  return set;
 }
 
 /// Puts the set to be timed first: one that has the shapes asked for, or else a seeded one.
@@ -106,12 +82,13 @@ class model_problem : public problem {
     for (const trial& each : trials_) check_expected_shapes(each);
     in_context(place, [&] { lay_out(file, values.flag("layers")); });
     summarise(file);
+    place_ = place;
   }
 
   const problem_info& info() const override { return info_; }
   std::string_view input() const override { return input_.bytes(); }
   judgement judge(std::string_view output) override {
-    return judge_trials(trials_, model_, output, tolerance_);
+    return in_context(place_, [&] { return judge_trials(trials_, model_, output, tolerance_); });
   }
 
   /// The timed evaluation's outputs go into `folder`, and the others' into folders within it.
@@ -141,11 +118,18 @@ class model_problem : public problem {
       const auto name = input_.copy(model_.inputs[i].name);
       const auto shape = input_.copy<std::size_t>(inputs[i].shape);
       const auto bytes = input_.copy<char>(inputs[i].bytes);
+      const auto float_bytes =
+          inputs[i].type == element_type::float32
+              ? bytes
+              : input_.copy<char>(
+                    tensor::of_reals(element_type::float32, inputs[i].shape, inputs[i].reals())
+                        .bytes);
       feed& each = input_.at(added)[i];
       each.type = static_cast<std::int32_t>(inputs[i].type);
       input_.link(each.name, name);
       input_.link(each.shape, shape);
       input_.link(each.bytes, bytes);
+      input_.link(each.float_bytes, float_bytes);
     }
     return added;
   }
@@ -196,6 +180,7 @@ class model_problem : public problem {
   }
 
   double tolerance_;
+  std::string place_;
   graph model_;
   /// The first is the one that is timed.
   std::vector<trial> trials_;

@@ -15,13 +15,20 @@ namespace {
 /// The float64 reference has to do this much once, at about 2 GFLOP/s.
 constexpr double max_flop = 2e11;
 
-const operator_rule* rule_for(const std::string& op_type) {
-  for (const auto rules : {computing_rules(), shaping_rules()}) {
-    for (const operator_rule& rule : rules) {
-      if (rule.op_type == op_type) return &rule;
+constexpr std::int64_t oldest_opset = 6;
+
+const std::map<std::string_view, rule>& rules() {
+  static const auto all = [] {
+    std::map<std::string_view, rule> found;
+    for (const auto some :
+         {elementwise_rules(), computing_rules(), reducing_rules(), recurrent_rules(),
+          shaping_rules(), indexing_rules(), resizing_rules()}) {
+      for (const operator_rule& each : some) found[each.op_type] = each.apply;
     }
-  }
-  return nullptr;
+    found.erase("");
+    return found;
+  }();
+  return all;
 }
 
 /// The node's own name, or else that of its result.
@@ -51,8 +58,9 @@ std::map<std::string, const node*> definitions(const graph& model) {
 
 /// The nodes that the outputs depend on, each after those that it reads. The walk is depth-first,
 /// so that a result is used soon after it is made.
-std::vector<const node*> needed_nodes(const graph& model) {
-  const auto defined = definitions(model);
+std::vector<const node*> needed_nodes(const graph& model, const strings& outer_names = {}) {
+  auto defined = definitions(model);
+  for (const std::string& name : outer_names) defined.emplace(name, nullptr);
   node ends{"", {}, {}, {}, "outputs"};
   for (const declaration& each : model.outputs) ends.inputs.push_back(each.name);
   if (ends.inputs.empty() || contains(ends.inputs, ""))
@@ -63,13 +71,15 @@ std::vector<const node*> needed_nodes(const graph& model) {
   std::vector<std::pair<const node*, std::size_t>> path = {{&ends, 0}};
   while (!path.empty()) {
     const node* reader = path.back().first;
-    if (path.back().second == reader->inputs.size()) {
+    const std::size_t own = reader->inputs.size();
+    if (path.back().second == own + reader->captures.size()) {
       if (reader != &ends) order.push_back(reader);
       is_done[reader] = true;
       path.pop_back();
       continue;
     }
-    const std::string& name = reader->inputs[path.back().second++];
+    const std::size_t next = path.back().second++;
+    const std::string& name = next < own ? reader->inputs[next] : reader->captures[next - own];
     const auto found = defined.find(name);
     if (found == defined.end()) {
       throw input_error(fmt::format("{} needs \"{}\", which nothing defines",
@@ -87,92 +97,134 @@ std::vector<const node*> needed_nodes(const graph& model) {
   return order;
 }
 
-/// What is known of a tensor before any shape is. Nothing is known after an unsupported node.
-struct typed {
-  element_type type = element_type::unknown;
-  bool is_constant = false;
-};
+/// The nodes that have one fault, by the fault.
+using objections = std::map<std::string, strings>;
 
-typed result_of(const node& each, const std::map<std::string, typed>& known) {
-  if (each.op_type == "Shape") return {element_type::int64, true};
-  if (each.op_type == "Constant") return {constant_of(each).value_or(tensor{}).type, true};
-  if (each.inputs.empty()) return {};
-  typed result = known.at(each.inputs[0]);
-  for (const std::string& name : each.inputs) {
-    if (name.empty() || known.at(name).is_constant) continue;
-    if (known.at(name).type == element_type::unknown) return {};
-    result.is_constant = false;
+void add_objections(const graph& model, const std::vector<const node*>& order, objections& found) {
+  const auto add_type = [&](element_type type, const std::string& place) {
+    if (size_of(type) == 0) found["the type " + name_of(type)].push_back(place);
+  };
+  for (const declaration& each : model.inputs) {
+    add_type(each.type, fmt::format("input \"{}\"", printable(each.name)));
   }
-  if (each.op_type == "ConstantOfShape") {
-    result.type = constant_of(each).value_or(tensor{element_type::float32}).type;
-  }
-  if (const auto to = each.attributes.find("to");
-      each.op_type == "Cast" && to != each.attributes.end()) {
-    if (const auto* code = std::get_if<std::int64_t>(&to->second)) {
-      result.type = static_cast<element_type>(*code);
+  for (const node* each : order) {
+    const std::string place = fmt::format("node \"{}\"", name_of(*each));
+    if (each->op_type == "If") {
+      for (const auto& entry : each->attributes) {
+        const auto* body = std::get_if<subgraph>(&entry.second);
+        if (body != nullptr) add_objections(**body, needed_nodes(**body, each->captures), found);
+      }
+    } else if (!rules().contains(each->op_type)) {
+      found["the operator " + printable(each->op_type)].push_back(place);
+    }
+    for (const std::string& name : each->inputs) {
+      const auto held = model.initializers.find(name);
+      if (held != model.initializers.end()) add_type(held->second.type, place);
+    }
+    if (const auto to = each->attributes.find("to"); to != each->attributes.end()) {
+      const auto* code = std::get_if<std::int64_t>(&to->second);
+      if (code != nullptr) add_type(static_cast<element_type>(*code), place);
     }
   }
-  return result;
-}
-
-/// Why a node of a supported operator cannot be evaluated; empty if it can.
-std::string objection_to(const node& each, const typed& result,
-                         const std::map<std::string, typed>& known,
-                         const std::set<std::string>& used) {
-  for (std::size_t index = 1; index < each.outputs.size(); ++index) {
-    if (!each.outputs[index].empty() && used.contains(each.outputs[index])) {
-      return fmt::format("only its first output is supported, not \"{}\"",
-                         printable(each.outputs[index]));
-    }
-  }
-  if (result.type == element_type::unknown || each.op_type == "Shape") return {};
-  for (const typed& side : {each.inputs.empty() ? result : known.at(each.inputs[0]), result}) {
-    if (side.type == element_type::unknown || side.type == element_type::float32) continue;
-    if (!result.is_constant || size_of(side.type) == 0) {
-      return fmt::format("it works on {}, not float32", name_of(side.type));
-    }
-  }
-  return {};
 }
 
 void check_nodes(const graph& model, const std::vector<const node*>& order) {
-  std::map<std::string, typed> known;
-  std::set<std::string> used;
-  strings objections;
-  for (const auto& [name, values] : model.initializers) known[name] = {values.type, true};
-  for (const declaration& each : model.outputs) used.insert(each.name);
-  for (const node* each : order) used.insert(each->inputs.begin(), each->inputs.end());
-  for (const declaration& each : model.inputs) {
-    known[each.name] = {each.type, false};
-    if (size_of(each.type) == 0) {
-      objections.push_back(fmt::format("input \"{}\": it is {}, not float32", printable(each.name),
-                                       name_of(each.type)));
-    }
+  // A model of these alone may name opset 1, since they have not changed from then on.
+  static const strings unchanged =
+      split("GlobalAveragePool GlobalMaxPool Not Softplus Softsign", " ");
+  const auto has_changed = [](const node* each) { return !contains(unchanged, each->op_type); };
+  if (model.opset > 0 && model.opset < oldest_opset && std::ranges::any_of(order, has_changed)) {
+    throw input_error(fmt::format("the model has opset {}, and flagrace reads those from {} on",
+                                  model.opset, oldest_opset),
+                      "export it again, or convert it with onnx.version_converter");
   }
-  known[""] = {};
-  for (const node* each : order) {
-    const bool has_rule = rule_for(each->op_type) != nullptr;
-    const typed result = has_rule ? result_of(*each, known) : typed{};
-    const std::string objection =
-        has_rule ? objection_to(*each, result, known, used) : "unsupported operator";
-    if (!objection.empty()) objections.push_back(place_of(*each) + ": " + objection);
-    for (const std::string& name : each->outputs)
-      known.emplace(name, name == each->outputs[0] ? result : typed{});
+  objections found;
+  add_objections(model, order, found);
+  std::string lines;
+  for (const auto& [what, places] : found) {
+    lines += fmt::format("\n  {}, in {}", what, places[0]);
+    if (places.size() > 1) lines += fmt::format(" and {} more", places.size() - 1);
   }
-  if (!objections.empty()) {
-    strings supported;
-    for (const auto rules : {computing_rules(), shaping_rules()}) {
-      for (const operator_rule& rule : rules) supported.emplace_back(rule.op_type);
-    }
-    std::sort(supported.begin(), supported.end());
-    throw input_error(
-        "the model uses what flagrace cannot evaluate:\n  " + join(objections, "\n  "),
-        "export it in float32, with these operators: " + join(supported, ", "));
+  if (!lines.empty()) {
+    throw input_error("the model uses what flagrace cannot evaluate:" + lines,
+                      "export it in float32 and without these; the manual lists the operators");
   }
   if (model.opset < 1) throw input_error("the model names no opset", "export it again");
 }
 
+/// Turns nodes into operations.
+class analyser {
+ public:
+  analyser(network& net, std::int64_t opset) : net_(net), opset_(opset) {}
+
+  /// `named` holds the values that the graph may read from outside. Returns its outputs.
+  std::vector<value_id> add_graph(const graph& model, const std::vector<const node*>& order,
+                                  std::map<std::string, value_id> named) {
+    for (const auto& [name, values] : model.initializers) {
+      net_.values.push_back({values.type, values.shape, values, true});
+      named[name] = net_.values.size() - 1;
+    }
+    const auto read = [&](const std::string& name) {
+      if (name.empty()) return node_context::absent;
+      if (named.contains(name)) return named[name];
+      throw input_error(fmt::format(
+          "\"{}\" is a further output of its node, which is not supported", printable(name)));
+    };
+    for (const node* each : order) {
+      in_context(place_of(*each), [&] {
+        std::vector<value_id> inputs;
+        for (const std::string& name : each->inputs) inputs.push_back(read(name));
+        node_context context(net_, *each, name_of(*each), inputs, opset_, folded_work_);
+        const std::vector<value_id> outputs = each->op_type == "If"
+                                                  ? add_branch(context, named)
+                                                  : context.outputs_by(rules().at(each->op_type));
+        for (std::size_t i = 0; i < std::min(outputs.size(), each->outputs.size()); ++i) {
+          named[each->outputs[i]] = outputs[i];
+        }
+      });
+    }
+    std::vector<value_id> outputs;
+    outputs.reserve(model.outputs.size());
+    for (const declaration& each : model.outputs) outputs.push_back(read(each.name));
+    return outputs;
+  }
+
+ private:
+  /// Exporters write an If for what depends on a shape, and shapes are known.
+  std::vector<value_id> add_branch(const node_context& context,
+                                   const std::map<std::string, value_id>& named) {
+    const graph& body =
+        context.body(context.scalar_parameter(0, 0) != 0 ? "then_branch" : "else_branch");
+    std::map<std::string, value_id> captured;
+    for (const std::string& name : context.source().captures) {
+      if (named.contains(name)) captured[name] = named.at(name);
+    }
+    return add_graph(body, needed_nodes(body, context.source().captures), std::move(captured));
+  }
+
+  network& net_;
+  std::int64_t opset_;
+  double folded_work_ = 0;
+};
+
 }  // namespace
+
+void network::prune() {
+  std::vector<bool> is_read(values.size());
+  for (const value_id id : outputs) is_read[id] = true;
+  for (std::size_t i = operations.size(); i-- > 0;) {
+    if (!is_read[operations[i].output]) continue;
+    for (const value_id id : operations[i].inputs) is_read[id] = true;
+  }
+  std::erase_if(operations, [&](const operation& each) { return !is_read[each.output]; });
+}
+
+strings supported_operators() {
+  strings names = {"If"};
+  for (const auto& entry : rules()) names.emplace_back(entry.first);
+  std::ranges::sort(names);
+  return names;
+}
 
 void check_supported(const graph& model) { check_nodes(model, needed_nodes(model)); }
 
@@ -182,26 +234,12 @@ network analyse(const graph& model, const feeds& inputs) {
 
   network net;
   std::map<std::string, value_id> named;
-  const auto add = [&](const std::string& name, const tensor& values, bool is_constant) {
-    net.values.push_back({values.type, values.shape, values, is_constant});
-    return named[name] = net.values.size() - 1;
-  };
   for (std::size_t i = 0; i < model.inputs.size(); ++i) {
-    net.inputs.push_back(add(model.inputs[i].name, inputs.at(i), false));
+    net.values.push_back({inputs.at(i).type, inputs[i].shape, inputs[i]});
+    net.inputs.push_back(named[model.inputs[i].name] = i);
   }
-  for (const auto& [name, values] : model.initializers) add(name, values, true);
-
-  double folded_work = 0;
-  for (const node* each : order) {
-    std::vector<value_id> read;
-    for (const std::string& name : each->inputs) {
-      read.push_back(name.empty() ? node_context::absent : named.at(name));
-    }
-    node_context context(net, *each, name_of(*each), read, model.opset, folded_work);
-    named[each->outputs[0]] =
-        in_context(place_of(*each), [&] { return rule_for(each->op_type)->apply(context); });
-  }
-  for (const declaration& each : model.outputs) net.outputs.push_back(named.at(each.name));
+  net.outputs = analyser(net, model.opset).add_graph(model, order, std::move(named));
+  net.prune();
 
   double flop = 0;
   for (const operation& each : net.operations) flop += flop_of(each, net);
@@ -219,7 +257,7 @@ double flop_of(const operation& each, const network& net) {
   const double outputs = real(count_of(net.shape(each.output)));
   const double taps = real(each.window[0].taps * each.window[1].taps * each.window[2].taps);
   switch (each.kind) {
-    case operation_kind::binary:
+    case operation_kind::combination:
     case operation_kind::unary:
       return outputs;
     case operation_kind::product:
@@ -235,8 +273,13 @@ double flop_of(const operation& each, const network& net) {
       return outputs * real(each.lrn.before + each.lrn.after + 5);
     case operation_kind::softmax:
       return 5 * outputs;
-    case operation_kind::mean:
+    case operation_kind::reduce:
+    case operation_kind::top_k:
       return real(count_of(in));
+    case operation_kind::gather:
+      return outputs * real(each.terms - 1);
+    case operation_kind::recurrent:
+      return real(count_of(in)) * real(2 * each.recurrent.size + 3);
     default:
       return 0;
   }

@@ -24,8 +24,8 @@ struct value {
 };
 
 enum class operation_kind {
-  /// `combine` of two inputs, which are broadcast.
-  binary,
+  /// `combine` of its inputs, which are broadcast.
+  combination,
   /// `function` of each element.
   unary,
   /// alpha * A * B + beta * C, with A and B transposed first if so marked; C is optional. Both
@@ -40,17 +40,26 @@ enum class operation_kind {
   lrn,
   /// Over the `axes`, which are adjacent.
   softmax,
-  /// Over the `axes`, ascending, which stay as extents of 1.
-  mean,
+  /// `combine` over the `axes`, ascending, which stay as extents of 1; a mean if `averages`.
+  reduce,
   /// Along `axes[0]`.
   concat,
-  /// The same elements in the same order.
+  /// The same elements in the same order, perhaps under another type.
   reshape,
   /// Output axis i is input axis `axes[i]`.
   transpose,
   /// Position j along `axes[0]` is the input's `indices[j]`, or `alpha` where that is negative.
-  /// Gather, Slice and Pad all come down to this.
+  /// Slice, Pad, Tile and a Gather by constants all come down to this.
   select,
+  /// The input, broadcast.
+  expand,
+  /// Position j along `axes[0]` is the sum of the first input at the `terms` positions that the
+  /// second holds for j.
+  gather,
+  /// The positions of the largest along the last axis.
+  top_k,
+  /// As the step of that name.
+  recurrent,
 };
 
 struct operation {
@@ -73,6 +82,9 @@ struct operation {
   bool transposes_b = false;
   dims axes;
   std::vector<std::int32_t> indices;
+  bool averages = false;
+  std::size_t terms = 1;
+  recurrence recurrent;
 };
 
 struct network {
@@ -83,7 +95,12 @@ struct network {
   std::vector<value_id> outputs;
 
   const dims& shape(value_id id) const { return values[id].shape; }
+  /// Drops the operations that no output depends on.
+  void prune();
 };
+
+/// The ONNX operators that have a rule, in alphabetical order.
+strings supported_operators();
 
 /// Refuses a model with a cycle or an undefined name, and lists all its unsupported nodes at once.
 void check_supported(const graph& model);

@@ -3,28 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "kernels/model/host/reference.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::kernels::model {
-namespace {
-
-/// Elements and operations that folding may spend on one model: a few seconds' worth.
-constexpr double max_folded_work = 1 << 29;
-
-}  // namespace
 
 node_context::node_context(network& net, const node& source, std::string name,
                            std::vector<value_id> inputs, std::int64_t opset, double& folded_work)
-    : net_(net),
-      source_(source),
-      name_(std::move(name)),
-      inputs_(std::move(inputs)),
-      opset_(opset),
-      folded_work_(folded_work) {}
+    : network_writer(net, folded_work), source_(source), inputs_(std::move(inputs)), opset_(opset) {
+  set_origin(std::move(name), source.op_type);
+}
+
+std::vector<value_id> node_context::outputs_by(rule what) {
+  const value_id first = what(*this);
+  outputs_.insert(outputs_.begin(), first);
+  return outputs_;
+}
 
 bool node_context::has_input(std::size_t index) const {
   return index < inputs_.size() && inputs_[index] != absent;
@@ -42,6 +37,11 @@ tensor node_context::parameter(std::size_t index) const {
         fmt::format("its input \"{}\" is computed from the model's inputs, but must "
                     "be known when the session is created",
                     printable(source_.inputs[index])));
+  }
+  if (known->is_seeded && known->type != element_type::float32) {
+    throw input_error(fmt::format("its input \"{}\" is a shape or the like, which cannot be seeded",
+                                  printable(source_.inputs[index])),
+                      "give a folder in ONNX's test layout, with a data set of this shape");
   }
   return *known;
 }
@@ -89,61 +89,26 @@ integers node_context::moved_list(std::string_view name, std::size_t index,
   return has_input(index) ? parameter(index).integers() : integers{};
 }
 
-value_id node_context::emit(operation made, const dims& shape) {
-  const std::size_t count = count_of(shape);
-  const value first = value_of(made.inputs[0]);
-  const bool may_read_nothing =
-      made.kind == operation_kind::concat || made.kind == operation_kind::select;
-  bool is_constant = true;
-  for (const value_id id : made.inputs) {
-    const value& each = value_of(id);
-    is_constant = is_constant && each.is_constant;
-    if (each.type != first.type) {
-      throw input_error(fmt::format("it mixes {} and {}", name_of(first.type), name_of(each.type)));
-    }
-    if (count > 0 && count_of(each.shape) == 0 && !may_read_nothing) {
-      throw input_error(fmt::format("its input of shape {} is empty", describe(each.shape)));
-    }
-  }
-  if (made.kind == operation_kind::reshape && is_constant && first.known) {
-    return constant({first.type, shape, first.known->bytes, first.known->owner});
-  }
-  made.name = name_;
-  made.op_type = source_.op_type;
-  made.output = net_.values.size();
-  net_.values.push_back({first.type, shape});
-  if (!is_constant) {
-    net_.operations.push_back(std::move(made));
-    return net_.operations.back().output;
-  }
-
-  folded_work_ += static_cast<double>(count) + flop_of(made, net_);
-  if (folded_work_ > max_folded_work) {
-    throw input_error("the model's constant part is too large to fold",
-                      "export it with constant folding");
-  }
-  return constant(fold(made, net_));
+std::vector<float> node_context::reals(std::string_view name) const {
+  const auto* held = find<std::vector<float>>(name);
+  return held != nullptr ? *held : std::vector<float>();
 }
 
-value_id node_context::reshape(value_id source, const dims& shape) {
-  if (count_of(shape) != count_of(net_.shape(source))) {
-    throw input_error(fmt::format("the shape {} cannot be made {}", describe(net_.shape(source)),
-                                  describe(shape)));
-  }
-  return shape == net_.shape(source) ? source : emit({operation_kind::reshape, {source}}, shape);
+strings node_context::texts(std::string_view name) const {
+  const auto* held = find<strings>(name);
+  return held != nullptr ? *held : strings();
 }
 
-value_id node_context::constant(tensor values) {
-  net_.values.push_back({values.type, values.shape, values, true});
-  return net_.values.size() - 1;
+const graph& node_context::body(std::string_view name) const {
+  if (const auto* held = find<subgraph>(name)) return **held;
+  throw input_error(fmt::format("its attribute {} is missing", name));
 }
 
-value_id node_context::unfolded(value_id source) {
-  if (!value_of(source).is_constant) return source;
-  value same = value_of(source);
-  same.is_constant = false;
-  net_.values.push_back(std::move(same));
-  return net_.values.size() - 1;
+dims shape_with_channels(const node_context& node) {
+  dims shape = node.shape(node.input(0));
+  if (shape.size() < 2)
+    throw input_error(fmt::format("its input {} has no channels", describe(shape)));
+  return shape;
 }
 
 std::size_t axis_of(std::int64_t axis, std::size_t rank) {

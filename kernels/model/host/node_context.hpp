@@ -1,16 +1,21 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string_view>
 
-#include "kernels/model/host/network.hpp"
+#include "kernels/model/host/network_writer.hpp"
 
 namespace flagrace::kernels::model {
 
+class node_context;
+/// Returns the node's first output.
+using rule = value_id (*)(node_context&);
+
 /// What an operator's rule reads and writes while one node is analysed. Whatever is missing or of
 /// the wrong kind is an input_error.
-class node_context {
+class node_context : public network_writer {
  public:
   /// Stands for an optional input that is left out.
   static constexpr value_id absent = std::numeric_limits<value_id>::max();
@@ -23,8 +28,6 @@ class node_context {
   std::size_t input_count() const { return inputs_.size(); }
   bool has_input(std::size_t index) const;
   value_id input(std::size_t index) const;
-  dims shape(value_id id) const { return net_.shape(id); }
-  const value& value_of(value_id id) const { return net_.values[id]; }
   /// The values of an input that must be known when the session is created.
   tensor parameter(std::size_t index) const;
   float scalar_parameter(std::size_t index, float otherwise) const;
@@ -35,15 +38,16 @@ class node_context {
   std::string text(std::string_view name, const std::string& otherwise) const;
   /// Empty if the attribute is left out.
   integers list(std::string_view name) const;
+  std::vector<float> reals(std::string_view name) const;
+  strings texts(std::string_view name) const;
+  const graph& body(std::string_view name) const;
   /// A list that was the attribute `name` before opset `since`, and is an input from then on.
   integers moved_list(std::string_view name, std::size_t index, std::int64_t since) const;
 
-  /// Appends an operation, or folds it if its inputs are all constant. Returns its output.
-  value_id emit(operation made, const dims& shape);
-  value_id reshape(value_id source, const dims& shape);
-  value_id constant(tensor values);
-  /// The same values, over which nothing will be folded.
-  value_id unfolded(value_id source);
+  /// Gives the node's second output, then its third, and so on.
+  void add_output(value_id id) { outputs_.push_back(id); }
+  /// Returns all the node's outputs.
+  std::vector<value_id> outputs_by(rule what);
 
   const node& source() const { return source_; }
 
@@ -51,12 +55,10 @@ class node_context {
   template <class T>
   const T* find(std::string_view name) const;
 
-  network& net_;
   const node& source_;
-  std::string name_;
   std::vector<value_id> inputs_;
+  std::vector<value_id> outputs_;
   std::int64_t opset_;
-  double& folded_work_;
 };
 
 /// An axis, counted from the end if negative, as an index below `rank`.
@@ -64,16 +66,29 @@ std::size_t axis_of(std::int64_t axis, std::size_t rank);
 /// The same for a list, in which none may occur twice.
 dims axes_of(const integers& axes, std::size_t rank);
 
+/// The shape of the node's first input, which must have an axis 1.
+dims shape_with_channels(const node_context& node);
+
 /// How one of ONNX's operators becomes operations.
 struct operator_rule {
   std::string_view op_type;
-  /// Returns the node's first output.
-  value_id (*apply)(node_context&);
+  rule apply;
 };
 
-/// The operators that compute, and those that only rearrange or describe tensors.
+/// Each is in a file of its name.
+std::span<const operator_rule> elementwise_rules();
 std::span<const operator_rule> computing_rules();
+std::span<const operator_rule> reducing_rules();
+std::span<const operator_rule> recurrent_rules();
 std::span<const operator_rule> shaping_rules();
+std::span<const operator_rule> indexing_rules();
+std::span<const operator_rule> resizing_rules();
+
+/// The function of one element that ONNX calls `op_type`, if there is one. `parameter` is given
+/// the number, name and default of each of its attributes.
+std::optional<activation> activation_named(
+    std::string_view op_type,
+    const std::function<float(std::size_t, std::string_view, float)>& parameter);
 
 /// The tensor that a Constant node holds, if it is of a kind that can be read.
 std::optional<tensor> constant_of(const node& source);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <set>
 #include <utility>
 
 #include "kernels/model/host/in_context.hpp"
@@ -130,6 +131,8 @@ class tensor_reader {
 
 bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
+graph graph_of(onnx::GraphProto& body, tensor_reader& tensors);
+
 attribute attribute_of(onnx::AttributeProto& message, tensor_reader& tensors) {
   switch (message.type()) {
     case onnx::AttributeProto::INT:
@@ -142,10 +145,29 @@ attribute attribute_of(onnx::AttributeProto& message, tensor_reader& tensors) {
       return integers(message.ints().begin(), message.ints().end());
     case onnx::AttributeProto::FLOATS:
       return std::vector<float>(message.floats().begin(), message.floats().end());
+    case onnx::AttributeProto::STRINGS:
+      return strings(message.strings().begin(), message.strings().end());
     case onnx::AttributeProto::TENSOR:
       return tensors.take(*message.mutable_t());
+    case onnx::AttributeProto::GRAPH:
+      return std::make_shared<const graph>(graph_of(*message.mutable_g(), tensors));
     default:
       return {};
+  }
+}
+
+void add_captures(const graph& body, strings& captures) {
+  std::set<std::string> own = {""};
+  for (const declaration& each : body.inputs) own.insert(each.name);
+  for (const auto& each : body.initializers) own.insert(each.first);
+  for (const node& each : body.nodes) own.insert(each.outputs.begin(), each.outputs.end());
+  const auto read = [&](const std::string& name) {
+    if (own.insert(name).second) captures.push_back(name);
+  };
+  for (const declaration& each : body.outputs) read(each.name);
+  for (const node& each : body.nodes) {
+    std::ranges::for_each(each.inputs, read);
+    std::ranges::for_each(each.captures, read);
   }
 }
 
@@ -158,6 +180,9 @@ node node_of(onnx::NodeProto& message, tensor_reader& tensors) {
   result.outputs.assign(message.output().begin(), message.output().end());
   for (onnx::AttributeProto& each : *message.mutable_attribute()) {
     result.attributes[each.name()] = attribute_of(each, tensors);
+    if (const auto* body = std::get_if<subgraph>(&result.attributes[each.name()])) {
+      add_captures(**body, result.captures);
+    }
   }
   return result;
 }
@@ -175,6 +200,23 @@ declaration declaration_of(const onnx::ValueInfoProto& message) {
     }
   }
   result.shape = std::move(shape);
+  return result;
+}
+
+/// Protobuf limits how deeply these nest.
+graph graph_of(onnx::GraphProto& body, tensor_reader& tensors) {
+  graph result;
+  if (!body.sparse_initializer().empty()) {
+    throw input_error("sparse initializers are not supported", "export the weights as dense");
+  }
+  for (onnx::TensorProto& each : *body.mutable_initializer()) {
+    result.initializers[each.name()] = tensors.take(each);
+  }
+  for (onnx::NodeProto& each : *body.mutable_node()) result.nodes.push_back(node_of(each, tensors));
+  for (const auto& each : body.input()) {
+    if (!result.initializers.contains(each.name())) result.inputs.push_back(declaration_of(each));
+  }
+  for (const auto& each : body.output()) result.outputs.push_back(declaration_of(each));
   return result;
 }
 
@@ -200,6 +242,8 @@ void store(const declaration& source, onnx::ValueInfoProto& message) {
   }
 }
 
+void store(const graph& model, onnx::GraphProto& body);
+
 void store(const attribute& source, onnx::AttributeProto& message) {
   if (const auto* whole = std::get_if<std::int64_t>(&source)) {
     message.set_type(onnx::AttributeProto::INT);
@@ -216,56 +260,19 @@ void store(const attribute& source, onnx::AttributeProto& message) {
   } else if (const auto* reals = std::get_if<std::vector<float>>(&source)) {
     message.set_type(onnx::AttributeProto::FLOATS);
     message.mutable_floats()->Add(reals->begin(), reals->end());
+  } else if (const auto* texts = std::get_if<strings>(&source)) {
+    message.set_type(onnx::AttributeProto::STRINGS);
+    for (const std::string& each : *texts) message.add_strings(each);
+  } else if (const auto* body = std::get_if<subgraph>(&source)) {
+    message.set_type(onnx::AttributeProto::GRAPH);
+    store(**body, *message.mutable_g());
   } else if (const auto* values = std::get_if<tensor>(&source)) {
     message.set_type(onnx::AttributeProto::TENSOR);
     store("", *values, *message.mutable_t());
   }
 }
 
-}  // namespace
-
-graph parse_model(std::string_view bytes, const fs::path& folder) {
-  if (bytes.starts_with("version https://git-lfs")) {
-    throw input_error("this is a Git LFS pointer, not the model", "run git lfs pull");
-  }
-  onnx::ModelProto message;
-  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      !message.has_graph() || message.opset_import().empty()) {
-    throw input_error("this is not an ONNX model, or it is cut short",
-                      "copy or export the model again");
-  }
-  graph result;
-  for (const auto& imported : message.opset_import()) {
-    if (is_own_domain(imported.domain())) result.opset = imported.version();
-  }
-  onnx::GraphProto& body = *message.mutable_graph();
-  if (!body.sparse_initializer().empty()) {
-    throw input_error("sparse initializers are not supported", "export the weights as dense");
-  }
-  tensor_reader tensors(folder);
-  for (onnx::TensorProto& each : *body.mutable_initializer()) {
-    result.initializers[each.name()] = tensors.take(each);
-  }
-  for (onnx::NodeProto& each : *body.mutable_node()) result.nodes.push_back(node_of(each, tensors));
-  for (const auto& each : body.input()) {
-    if (!result.initializers.contains(each.name())) result.inputs.push_back(declaration_of(each));
-  }
-  for (const auto& each : body.output()) result.outputs.push_back(declaration_of(each));
-  result.external_files = tensors.files();
-  return result;
-}
-
-graph read_model(const fs::path& path) {
-  const std::string bytes = read_file(path, max_file_bytes);
-  return in_context(path.string(), [&] { return parse_model(bytes, path.parent_path()); });
-}
-
-std::string serialise(const graph& model) {
-  onnx::ModelProto message;
-  message.set_ir_version(7);
-  message.set_producer_name("flagrace");
-  message.add_opset_import()->set_version(model.opset);
-  onnx::GraphProto& body = *message.mutable_graph();
+void store(const graph& model, onnx::GraphProto& body) {
   body.set_name("model");
   for (const declaration& each : model.inputs) store(each, *body.add_input());
   for (const declaration& each : model.outputs) store(each, *body.add_output());
@@ -283,6 +290,40 @@ std::string serialise(const graph& model) {
       store(value, stored_attribute);
     }
   }
+}
+
+}  // namespace
+
+graph parse_model(std::string_view bytes, const fs::path& folder) {
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw input_error("this is a Git LFS pointer, not the model", "run git lfs pull");
+  }
+  onnx::ModelProto message;
+  if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !message.has_graph() || message.opset_import().empty()) {
+    throw input_error("this is not an ONNX model, or it is cut short",
+                      "copy or export the model again");
+  }
+  tensor_reader tensors(folder);
+  graph result = graph_of(*message.mutable_graph(), tensors);
+  for (const auto& imported : message.opset_import()) {
+    if (is_own_domain(imported.domain())) result.opset = imported.version();
+  }
+  result.external_files = tensors.files();
+  return result;
+}
+
+graph read_model(const fs::path& path) {
+  const std::string bytes = read_file(path, max_file_bytes);
+  return in_context(path.string(), [&] { return parse_model(bytes, path.parent_path()); });
+}
+
+std::string serialise(const graph& model) {
+  onnx::ModelProto message;
+  message.set_ir_version(7);
+  message.set_producer_name("flagrace");
+  message.add_opset_import()->set_version(model.opset);
+  store(model, *message.mutable_graph());
   return message.SerializeAsString();
 }
 

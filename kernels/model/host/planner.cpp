@@ -5,6 +5,7 @@
 #include <map>
 
 #include "kernels/model/host/fusion.hpp"
+#include "kernels/model/host/rewriting.hpp"
 #include "kernels/model/host/step_writer.hpp"
 
 namespace flagrace::kernels::model {
@@ -50,7 +51,7 @@ class planner {
  private:
   void lower(const operation& each) {
     switch (each.kind) {
-      case operation_kind::binary:
+      case operation_kind::combination:
       case operation_kind::unary:
       case operation_kind::batch_norm:
         return elementwise(each);
@@ -67,8 +68,8 @@ class planner {
         views_[each.output] = draft_.along(new_step(step_kind::softmax), view_of(each.inputs[0]),
                                            each.axes, net_.shape(each.output), label_of(each));
         return;
-      case operation_kind::mean:
-        return mean(each);
+      case operation_kind::reduce:
+        return reduce(each);
       case operation_kind::concat:
         return concat(each);
       case operation_kind::reshape:
@@ -78,6 +79,15 @@ class planner {
         return;
       case operation_kind::select:
         return select(each);
+      case operation_kind::expand:
+        views_[each.output] = broadcast_to(view_of(each.inputs[0]), net_.shape(each.output));
+        return;
+      case operation_kind::gather:
+        return gather(each);
+      case operation_kind::top_k:
+        return top_k(each);
+      case operation_kind::recurrent:
+        return recurrent(each);
     }
   }
 
@@ -95,7 +105,7 @@ class planner {
     if (const auto found = views_.find(id); found != views_.end()) return found->second;
     const value& source = net_.values[id];
     const bool is_float = source.type == element_type::float32;
-    if (!source.known || (is_float && std::count(net_.inputs.begin(), net_.inputs.end(), id) > 0)) {
+    if (!source.is_constant || !source.known) {
       return views_[id] = draft_.allocate(source.shape, layout::dense);
     }
     return views_[id] = is_float
@@ -118,7 +128,8 @@ class planner {
       inputs.push_back(draft_.add_weights(net_.shape(each.inputs[1]), narrowed(terms.shift)));
       how = combiner::multiply_add;
     } else {
-      inputs.push_back(view_of(each.inputs[1]));
+      while (inputs.size() < each.inputs.size())
+        inputs.push_back(view_of(each.inputs[inputs.size()]));
       const bool commutes = how == combiner::add || how == combiner::multiply;
       if (commutes && inputs[0].buffer == in_weights) std::swap(inputs[0], inputs[1]);
     }
@@ -297,14 +308,18 @@ class planner {
     draft_.add_step(made, {data}, views_[each.output], label_of(each));
   }
 
-  void mean(const operation& each) {
+  void reduce(const operation& each) {
     view data = view_of(each.inputs[0]);
     for (auto first = each.axes.begin(); first != each.axes.end();) {
       auto last = first + 1;
       while (last != each.axes.end() && *last == last[-1] + 1) ++last;
       dims shape = data.shape;
       for (auto axis = first; axis != last; ++axis) shape[*axis] = 1;
-      data = draft_.along(new_step(step_kind::mean), data, {first, last}, shape,
+      step made = new_step(step_kind::reduce);
+      made.combine = each.combine;
+      if (each.averages)
+        made.scale = 1 / static_cast<float>(product_of(data.shape, *first, last[-1] + 1));
+      data = draft_.along(made, data, {first, last}, shape,
                           {each.name, each.op_type, static_cast<double>(count_of(data.shape))});
       first = last;
     }
@@ -358,6 +373,33 @@ class planner {
                      label_of(each), {draft_.add_weights({bits.size()}, bits)});
   }
 
+  void gather(const operation& each) {
+    const view data = view_of(each.inputs[0]);
+    const view indices = draft_.arranged(view_of(each.inputs[1]), layout::dense);
+    const fused_tail tail = fuser_.take_tail(each);
+    step made = new_step(step_kind::gather);
+    made.terms = static_cast<std::uint32_t>(each.terms);
+    made.then = tail.then;
+    views_[tail.output] =
+        draft_.along(made, data, each.axes, net_.shape(each.output), tail.about, {indices});
+  }
+
+  void top_k(const operation& each) {
+    const view data = draft_.arranged(view_of(each.inputs[0]), layout::dense);
+    views_[each.output] = draft_.along(new_step(step_kind::top_k), data, {data.shape.size() - 1},
+                                       net_.shape(each.output), label_of(each));
+  }
+
+  void recurrent(const operation& each) {
+    std::vector<view> inputs;
+    for (const value_id id : each.inputs)
+      inputs.push_back(draft_.arranged(view_of(id), layout::dense));
+    step made = new_step(step_kind::recurrent);
+    made.recurrent = each.recurrent;
+    views_[each.output] = draft_.allocate(net_.shape(each.output), layout::dense);
+    draft_.add_step(made, inputs, views_[each.output], label_of(each));
+  }
+
   const network& net_;
   fuser fuser_;
   step_writer draft_;
@@ -368,6 +410,6 @@ class planner {
 
 }  // namespace
 
-blob<plan> make_plan(const network& net) { return planner(net).run(); }
+blob<plan> make_plan(const network& net) { return planner(rewritten(net)).run(); }
 
 }  // namespace flagrace::kernels::model

@@ -1,9 +1,14 @@
 #include "kernels/model/host/reference.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
+
+#include "support/error.hpp"
 
 namespace flagrace::kernels::model {
 namespace {
@@ -26,43 +31,81 @@ void walk(const dims& shape, const dims& strides, Visit visit) {
   }
 }
 
-double combined(combiner how, double left, double right) {
-  if (how == combiner::add) return left + right;
-  if (how == combiner::subtract) return left - right;
-  return how == combiner::multiply ? left * right : left / right;
+/// A share of the largest candidate: some hundred roundings of a float.
+constexpr double near_tie = 5e-5;
+
+double combined(combiner how, double x, double y) {
+#define FLAGRACE_CASE(name, op_type, gives_truth, definition, ...) \
+  case combiner::name:                                             \
+    return (definition);
+  switch (how) {
+    FLAGRACE_COMBINERS(FLAGRACE_CASE)
+    default:
+      return x;
+  }
+#undef FLAGRACE_CASE
 }
 
 double activated(const activation& applied, double x) {
   const double a = applied.a;
   const double b = applied.b;
+#define FLAGRACE_CASE(name, op_type, attributes, definition, ...) \
+  case activation::kind::name:                                    \
+    return (definition);
   switch (applied.function) {
-    case activation::kind::relu:
-      return x < 0 ? 0 : x;
-    case activation::kind::clip:
-      return std::min(std::max(x, a), b);
-    case activation::kind::leaky_relu:
-      return x < 0 ? a * x : x;
-    case activation::kind::elu:
-      return b * (x < 0 ? a * std::expm1(x) : x);
-    case activation::kind::sigmoid:
-      return 1 / (1 + std::exp(-x));
-    case activation::kind::tanh:
-      return std::tanh(x);
-    case activation::kind::exp:
-      return std::exp(x);
-    case activation::kind::erf:
-      return std::erf(x);
+    FLAGRACE_FUNCTIONS(FLAGRACE_CASE)
     case activation::kind::none:
       break;
   }
+#undef FLAGRACE_CASE
   return x;
+}
+
+/// Takes `state` through one step. `gates` holds the inputs' share of each.
+void advance(const recurrence& terms, const reals& weights, const double* gates, reals& state) {
+  const std::size_t size = terms.size;
+  const double* bias = &weights[terms.gates() * size * size];
+  const double* peephole = bias + terms.gates() * size;
+  const auto share_of = [&](const reals& from, std::size_t gate, std::size_t i) {
+    const std::size_t row = gate * size + i;
+    return std::inner_product(from.data(), from.data() + size, &weights[row * size], bias[row]);
+  };
+  const reals before = state;
+  const auto sum = [&](std::size_t gate, std::size_t i) {
+    return gates[gate * size + i] + share_of(before, gate, i);
+  };
+  reals reset(size);
+  for (std::size_t i = 0; terms.cell == recurrence::kind::gru && i < size; ++i) {
+    reset[i] = activated(terms.gate, sum(1, i)) * before[i];
+  }
+  for (std::size_t i = 0; i < size; ++i) {
+    if (terms.cell == recurrence::kind::plain) {
+      state[i] = activated(terms.candidate, sum(0, i));
+    } else if (terms.cell == recurrence::kind::lstm) {
+      double& cell = state[size + i];
+      const double input = activated(terms.gate, sum(0, i) + peephole[i] * cell);
+      const double forget = activated(terms.gate, sum(2, i) + peephole[2 * size + i] * cell);
+      cell = forget * cell + input * activated(terms.candidate, sum(3, i));
+      state[i] = activated(terms.gate, sum(1, i) + peephole[size + i] * cell) *
+                 activated(terms.output, cell);
+    } else {
+      const double kept = terms.cell == recurrence::kind::gru
+                              ? share_of(reset, 2, i)
+                              : activated(terms.gate, sum(1, i)) * share_of(before, 2, i);
+      const double update = activated(terms.gate, sum(0, i));
+      state[i] = (1 - update) * activated(terms.candidate, gates[2 * size + i] + kept) +
+                 update * before[i];
+    }
+  }
 }
 
 /// One operation and the values of its inputs.
 class evaluator {
  public:
-  evaluator(const operation& each, const network& net, std::vector<const reals*> inputs)
+  evaluator(const operation& each, const network& net, std::vector<const reals*> inputs,
+            near_ties& ties)
       : op_(each),
+        ties_(ties),
         net_(net),
         inputs_(std::move(inputs)),
         x_(*inputs_[0]),
@@ -78,9 +121,10 @@ class evaluator {
  private:
   void compute() {
     switch (op_.kind) {
-      case operation_kind::binary:
-        spread(0, [](double& y, double x) { y = x; });
-        return spread(1, [&](double& y, double x) { y = combined(op_.combine, y, x); });
+      case operation_kind::combination:
+        return combination();
+      case operation_kind::expand:
+        return spread(0, [](double& y, double x) { y = x; });
       case operation_kind::unary:
         return spread(0, [&](double& y, double x) { y = activated(op_.function, x); });
       case operation_kind::reshape:
@@ -99,14 +143,20 @@ class evaluator {
         return lrn();
       case operation_kind::softmax:
         return softmax();
-      case operation_kind::mean:
-        return mean();
+      case operation_kind::reduce:
+        return reduce();
       case operation_kind::concat:
         return concat();
       case operation_kind::transpose:
         return transpose();
       case operation_kind::select:
         return select();
+      case operation_kind::gather:
+        return gather();
+      case operation_kind::top_k:
+        return top_k();
+      case operation_kind::recurrent:
+        return recurrent();
     }
   }
 
@@ -116,6 +166,23 @@ class evaluator {
     const reals& x = *inputs_[input];
     walk(out_, broadcast_strides(net_.shape(op_.inputs[input]), out_),
          [&](std::size_t i, std::size_t offset) { update(y_[i], x[offset]); });
+  }
+
+  void combination() {
+    spread(0, [](double& y, double x) { y = x; });
+    if (op_.combine == combiner::where) {
+      const reals is_set = y_;
+      for (const std::size_t side : {1U, 2U}) {
+        spread(side, [&](double& y, double x) {
+          if ((is_set[static_cast<std::size_t>(&y - y_.data())] != 0) == (side == 1)) y = x;
+        });
+      }
+    } else if (op_.combine == combiner::multiply_add) {
+      spread(1, [](double& y, double x) { y *= x; });
+      spread(2, [](double& y, double x) { y += x; });
+    } else {
+      spread(1, [&](double& y, double x) { y = combined(op_.combine, y, x); });
+    }
   }
 
   /// Where each matrix of the result finds its factor in a stack of them.
@@ -269,10 +336,13 @@ class evaluator {
     }
   }
 
-  void mean() {
-    walk(in_, broadcast_strides(out_, in_),
-         [&](std::size_t i, std::size_t offset) { y_[offset] += x_[i]; });
-    const std::size_t terms = x_.size() / y_.size();
+  void reduce() {
+    std::vector<bool> has_begun(y_.size());
+    walk(in_, broadcast_strides(out_, in_), [&](std::size_t i, std::size_t offset) {
+      y_[offset] = has_begun[offset] ? combined(op_.combine, y_[offset], x_[i]) : x_[i];
+      has_begun[offset] = true;
+    });
+    const std::size_t terms = op_.averages ? x_.size() / y_.size() : 1;
     for (double& y : y_) y /= static_cast<double>(terms);
   }
 
@@ -304,7 +374,55 @@ class evaluator {
     }
   }
 
+  void gather() {
+    const std::size_t axis = op_.axes[0];
+    const std::size_t inner = product_of(in_, axis + 1, in_.size());
+    for (std::size_t i = 0; i < y_.size(); ++i) {
+      const std::size_t first = i / inner / out_[axis] * in_[axis] * inner + i % inner;
+      for (std::size_t term = 0; term < op_.terms; ++term) {
+        const double index = (*inputs_[1])[i / inner % out_[axis] * op_.terms + term];
+        y_[i] += x_[first + position_of(index, in_[axis]) * inner];
+      }
+    }
+  }
+
+  void top_k() {
+    const std::size_t kept = out_.back();
+    dims order(in_.back());
+    for (std::size_t line = 0; line < y_.size() / kept; ++line) {
+      const double* x = &x_[line * order.size()];
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) {
+        return x[a] > x[b] || (std::isnan(x[a]) && !std::isnan(x[b]));
+      });
+      const std::size_t last = std::min(kept, order.size() - 1);
+      const double reach = near_tie * std::max(std::abs(x[order[0]]), std::abs(x[order[last]]));
+      const bool is_rounded = net_.values[op_.inputs[0]].type == element_type::float32;
+      for (std::size_t rank = 0; is_rounded && std::isfinite(reach) && rank < last; ++rank) {
+        const double gap = x[order[rank]] - x[order[rank + 1]];
+        if (!(gap > 0 && gap <= reach)) continue;
+        ++ties_.count;
+        if (ties_.swaps && ties_.swaps()) std::swap(order[rank], order[rank + 1]);
+      }
+      std::copy_n(order.begin(), kept, &y_[line * kept]);
+    }
+  }
+
+  void recurrent() {
+    const recurrence& terms = op_.recurrent;
+    for (std::size_t row = 0; row < terms.batch; ++row) {
+      const double* first = &(*inputs_[2])[row * terms.state()];
+      reals state(first, first + terms.state());
+      for (std::size_t i = 0; i < terms.steps; ++i) {
+        const std::size_t at = (terms.is_reversed ? terms.steps - 1 - i : i) * terms.batch + row;
+        advance(terms, *inputs_[1], &x_[at * terms.gates() * terms.size], state);
+        std::ranges::copy(state, &y_[at * terms.state()]);
+      }
+    }
+  }
+
   const operation& op_;
+  near_ties& ties_;
   const network& net_;
   std::vector<const reals*> inputs_;
   const reals& x_;
@@ -328,9 +446,9 @@ double term_size(const operation& each, const std::vector<const reals*>& inputs,
     case operation_kind::product:
     case operation_kind::conv:
       return std::abs(each.alpha) * peak_of(*inputs[0]) * peak_of(*inputs[1]);
-    case operation_kind::mean:
-      return peak_of(*inputs[0]);
-    case operation_kind::binary:
+    case operation_kind::reduce:
+      return each.combine == combiner::add ? peak_of(*inputs[0]) : 0;
+    case operation_kind::combination:
       return each.combine == combiner::add || each.combine == combiner::subtract ? inherited : 0;
     case operation_kind::unary:
       if (each.function.function == activation::kind::sigmoid) return 1;
@@ -349,7 +467,7 @@ reals known_reals(const value& each) {
 
 }  // namespace
 
-std::vector<reference_output> evaluate_reference(const network& net) {
+std::vector<reference_output> evaluate_reference(const network& net, near_ties& ties) {
   dims readers(net.values.size());
   for (const value_id id : net.outputs) ++readers[id];
   for (const operation& each : net.operations) {
@@ -364,7 +482,11 @@ std::vector<reference_output> evaluate_reference(const network& net) {
   for (const operation& each : net.operations) {
     std::vector<const reals*> inputs;
     for (const value_id id : each.inputs) inputs.push_back(&read(id));
-    values[each.output] = evaluator(each, net, inputs).result();
+    values[each.output] = evaluator(each, net, inputs, ties).result();
+    if (is_integer(net.values[each.output].type) && peak_of(values[each.output]) > max_integer) {
+      throw input_error(
+          fmt::format("node \"{}\" gives an integer past the limit of {}", each.name, max_integer));
+    }
     terms[each.output] = term_size(each, inputs, terms[each.inputs[0]]);
     for (const value_id id : each.inputs) {
       if (--readers[id] == 0) values[id] = reals();
@@ -373,7 +495,8 @@ std::vector<reference_output> evaluate_reference(const network& net) {
   std::vector<reference_output> outputs;
   for (const value_id id : net.outputs) {
     const double peak = peak_of(read(id));
-    outputs.push_back({read(id), peak, std::max(peak, 0.01 * terms[id])});
+    const bool is_exact = net.values[id].type != element_type::float32;
+    outputs.push_back({read(id), peak, is_exact ? 1 : std::max(peak, 0.01 * terms[id])});
   }
   return outputs;
 }
@@ -385,7 +508,15 @@ tensor fold(const operation& each, const network& net) {
   for (const value_id id : each.inputs)
     inputs.push_back(&values.emplace_back(known_reals(net.values[id])));
   const value& output = net.values[each.output];
-  return tensor::of_reals(output.type, output.shape, evaluator(each, net, inputs).result());
+  near_ties ties;
+  return tensor::of_reals(output.type, output.shape, evaluator(each, net, inputs, ties).result());
+}
+
+std::size_t position_of(double index, std::size_t extent) {
+  const double position = index < 0 ? index + static_cast<double>(extent) : index;
+  if (position >= 0 && position < static_cast<double>(extent))
+    return static_cast<std::size_t>(position);
+  throw input_error(fmt::format("the index {} is outside an axis of {}", index, extent));
 }
 
 dims broadcast_strides(const dims& from, const dims& to) {

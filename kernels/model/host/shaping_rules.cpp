@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -12,8 +13,6 @@
 namespace flagrace::kernels::model {
 namespace {
 
-using index_list = std::vector<std::int32_t>;
-
 std::int64_t signed_extent(std::size_t extent) { return static_cast<std::int64_t>(extent); }
 
 /// A position that counts from the end if it is negative, brought within `low` and `high`.
@@ -22,15 +21,13 @@ std::int64_t clamped(std::int64_t position, std::int64_t extent, std::int64_t lo
   return std::min(std::max(position < 0 ? position + extent : position, low), high);
 }
 
-value_id select(node_context& node, value_id source, std::size_t axis, index_list indices,
-                float fill = 0) {
-  dims shape = node.shape(source);
-  shape[axis] = indices.size();
-  operation made{operation_kind::select, {source}};
-  made.axes = {axis};
-  made.indices = std::move(indices);
-  made.alpha = fill;
-  return node.emit(std::move(made), shape);
+dims extents_in(const tensor& stated) {
+  dims extents;
+  for (const std::int64_t extent : stated.integers()) {
+    if (extent < 0) throw input_error(fmt::format("it has the negative extent {}", extent));
+    extents.push_back(static_cast<std::size_t>(extent));
+  }
+  return extents;
 }
 
 value_id identity(node_context& node) { return node.input(0); }
@@ -49,22 +46,9 @@ value_id constant(node_context& node) {
 }
 
 value_id constant_of_shape(node_context& node) {
-  dims out;
-  for (const std::int64_t extent : node.parameter(0).integers()) {
-    if (extent < 0) throw input_error(fmt::format("it has the negative extent {}", extent));
-    out.push_back(static_cast<std::size_t>(extent));
-  }
   const float zero = 0;
   const tensor fill = constant_of(node.source()).value_or(tensor::of_floats({}, {&zero, 1}));
-  const value_id one = node.reshape(node.constant(fill), {1});
-  return node.reshape(select(node, one, 0, index_list(count_of(out), 0)), out);
-}
-
-value_id cast(node_context& node) {
-  const auto type = static_cast<element_type>(node.integer("to"));
-  if (type == node.value_of(node.input(0)).type) return node.input(0);
-  const tensor source = node.parameter(0);
-  return node.constant(tensor::of_reals(type, source.shape, source.reals()));
+  return node.expand(node.reshape(node.constant(fill), {}), extents_in(node.parameter(0)));
 }
 
 value_id shape(node_context& node) {
@@ -127,60 +111,91 @@ value_id unsqueeze(node_context& node) {
 
 value_id transpose(node_context& node) {
   const dims in = node.shape(node.input(0));
-  operation made{operation_kind::transpose, {node.input(0)}};
-  made.axes = axes_of(node.list("perm"), in.size());
-  if (made.axes.empty()) {
-    made.axes.resize(in.size());
-    std::iota(made.axes.rbegin(), made.axes.rend(), 0);
+  dims axes = axes_of(node.list("perm"), in.size());
+  if (axes.empty()) {
+    axes.resize(in.size());
+    std::iota(axes.rbegin(), axes.rend(), 0);
   }
-  if (made.axes.size() != in.size()) {
+  if (axes.size() != in.size()) {
     throw input_error(fmt::format("its perm does not fit its input {}", describe(in)));
   }
-  dims out;
-  for (const std::size_t axis : made.axes) out.push_back(in[axis]);
-  return node.emit(made, out);
+  return node.transpose(node.input(0), axes);
 }
 
 value_id concat(node_context& node) {
-  const dims first = node.shape(node.input(0));
-  const std::size_t axis = axis_of(node.integer("axis"), first.size());
-  operation made{operation_kind::concat};
-  made.axes = {axis};
-  dims out = first;
-  out[axis] = 0;
-  for (std::size_t index = 0; index < node.input_count(); ++index) {
-    made.inputs.push_back(node.input(index));
-    const dims each = node.shape(node.input(index));
-    dims expected = first;
-    if (each.size() == first.size()) expected[axis] = each[axis];
-    if (each != expected) {
-      throw input_error(fmt::format("the shapes {} and {} cannot be joined along axis {}",
-                                    describe(first), describe(each), axis));
-    }
-    out[axis] += each[axis];
-  }
-  return node.emit(made, out);
+  std::vector<value_id> parts = {node.input(0)};
+  while (parts.size() < node.input_count()) parts.push_back(node.input(parts.size()));
+  return node.concat(parts, axis_of(node.integer("axis"), node.shape(parts[0]).size()));
 }
 
-value_id gather(node_context& node) {
-  dims out = node.shape(node.input(0));
-  const std::size_t axis = axis_of(node.integer("axis", 0), out.size());
-  const std::int64_t extent = signed_extent(out[axis]);
-  const tensor stated = node.parameter(1);
-  index_list indices;
-  for (const std::int64_t index : stated.integers()) {
-    if (index < -extent || index >= extent) {
-      throw input_error(fmt::format("its index {} is outside an axis of {}", index, extent));
-    }
-    indices.push_back(static_cast<std::int32_t>(index < 0 ? index + extent : index));
+value_id size(node_context& node) {
+  const std::int64_t count = signed_extent(count_of(node.shape(node.input(0))));
+  return node.constant(tensor::of_integers({}, {&count, 1}));
+}
+
+value_id range(node_context& node) {
+  const auto scalar = [&](std::size_t index) {
+    const std::vector<double> values = node.parameter(index).reals();
+    if (values.size() != 1) throw input_error(fmt::format("its input {} is not a scalar", index));
+    return values[0];
+  };
+  const double count = std::max(std::ceil((scalar(1) - scalar(0)) / scalar(2)), 0.0);
+  if (!(count <= max_elements)) {
+    throw input_error(fmt::format("its length is past the limit of {} elements", max_elements));
   }
-  out.insert(out.erase(out.begin() + signed_extent(axis)), stated.shape.begin(),
-             stated.shape.end());
-  count_of(out);
-  // Looking rows up by a graph input is the model's work, and must not be folded away.
-  const value_id indexed =
-      node.value_of(node.input(1)).is_constant ? node.input(0) : node.unfolded(node.input(0));
-  return node.reshape(select(node, indexed, axis, std::move(indices)), out);
+  return node.counting(node.type(node.input(0)), {static_cast<std::size_t>(count)}, scalar(0),
+                       scalar(2));
+}
+
+value_id expand(node_context& node) {
+  return node.expand(node.input(0),
+                     broadcast(node.shape(node.input(0)), extents_in(node.parameter(1))));
+}
+
+value_id tile(node_context& node) {
+  value_id result = node.input(0);
+  const dims repeats = extents_in(node.parameter(1));
+  dims out = node.shape(result);
+  if (repeats.size() != out.size()) {
+    throw input_error(fmt::format("its repeats do not fit its input {}", describe(out)));
+  }
+  for (std::size_t axis = 0; axis < out.size(); ++axis) {
+    if (repeats[axis] == 1) continue;
+    const std::size_t extent = out[axis];
+    out[axis] = count_of({extent, repeats[axis]});
+    count_of(out);
+    index_list indices(out[axis]);
+    for (std::size_t at = 0; at < out[axis]; ++at)
+      indices[at] = static_cast<std::int32_t>(at % extent);
+    result = extent == 1 ? node.expand(result, out) : node.select(result, axis, std::move(indices));
+  }
+  return result;
+}
+
+value_id split_up(node_context& node) {
+  const dims in = node.shape(node.input(0));
+  const std::size_t axis = axis_of(node.integer("axis", 0), in.size());
+  const std::size_t parts = node.source().outputs.size();
+  integers lengths = node.moved_list("split", 1, 13);
+  // Without lengths the parts are equal, but for a shorter last one.
+  const std::int64_t even = signed_extent((in[axis] + parts - 1) / parts);
+  for (std::int64_t left = signed_extent(in[axis]);
+       !node.has_input(1) && !node.has("split") && lengths.size() < parts; left -= lengths.back()) {
+    lengths.push_back(std::min(even, left));
+  }
+  const auto is_out_of_range = [&](std::int64_t length) {
+    return length < 0 || length > signed_extent(in[axis]);
+  };
+  if (lengths.size() != parts || std::ranges::any_of(lengths, is_out_of_range) ||
+      std::reduce(lengths.begin(), lengths.end()) != signed_extent(in[axis])) {
+    throw input_error(fmt::format("its {} outputs do not split an axis of {}", parts, in[axis]));
+  }
+  auto first = static_cast<std::size_t>(lengths[0]);
+  for (std::size_t part = 1; part < parts; first += static_cast<std::size_t>(lengths[part++])) {
+    node.add_output(
+        node.slice(node.input(0), axis, first, static_cast<std::size_t>(lengths[part])));
+  }
+  return node.slice(node.input(0), axis, 0, static_cast<std::size_t>(lengths[0]));
 }
 
 /// The `stated` axes, or the first `count` if there are none.
@@ -215,7 +230,7 @@ value_id slice(node_context& node) {
          at += step) {
       indices.push_back(static_cast<std::int32_t>(at));
     }
-    result = select(node, result, axes[i], std::move(indices));
+    result = node.select(result, axes[i], std::move(indices));
   }
   return result;
 }
@@ -262,7 +277,7 @@ value_id pad(node_context& node) {
       const std::int64_t source = padded_source(mode, at - before - cut, kept);
       indices.push_back(static_cast<std::int32_t>(source < 0 ? source : source + cut));
     }
-    result = select(node, result, axes[i], std::move(indices), fill);
+    result = node.select(result, axes[i], std::move(indices), fill);
   }
   return result;
 }
@@ -287,19 +302,22 @@ std::optional<tensor> constant_of(const node& source) {
 
 std::span<const operator_rule> shaping_rules() {
   static constexpr operator_rule rules[] = {
-      {"Cast", cast},
       {"Concat", concat},
       {"Constant", constant},
       {"ConstantOfShape", constant_of_shape},
       {"Dropout", dropout},
+      {"Expand", expand},
       {"Flatten", flatten},
-      {"Gather", gather},
       {"Identity", identity},
       {"Pad", pad},
+      {"Range", range},
       {"Reshape", reshape},
       {"Shape", shape},
+      {"Size", size},
       {"Slice", slice},
+      {"Split", split_up},
       {"Squeeze", squeeze},
+      {"Tile", tile},
       {"Transpose", transpose},
       {"Unsqueeze", unsqueeze},
   };

@@ -26,6 +26,12 @@ std::string name_of(element_type type);
 /// Bytes to an element, or 0 for a type that cannot be read.
 std::size_t size_of(element_type type);
 
+inline bool is_integer(element_type type) {
+  return type == element_type::int32 || type == element_type::int64;
+}
+
+/// Steps hold integers as floats, which are exact up to this.
+inline constexpr std::size_t max_integer = std::size_t{1} << 24;
 inline constexpr std::size_t max_elements = std::size_t{1} << 28;
 
 /// The elements in a shape. Throws input_error past `max_elements` or `max_rank`.
@@ -45,6 +51,8 @@ struct tensor {
   std::string_view bytes;
   /// Keeps `bytes` alive, unless they belong to someone else.
   std::shared_ptr<const std::string> owner;
+  /// Whether flagrace made the values up.
+  bool is_seeded = false;
 
   static tensor of_bytes(element_type type, dims shape, std::string bytes);
   static tensor of_floats(dims shape, std::span<const float> values);

@@ -9,17 +9,15 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <memory>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "kernels/model/input.hpp"
+#include "kernels/model/peer.hpp"
 
 namespace flagrace::kernels::model {
 namespace {
-
-template <class T>
-using owned = std::unique_ptr<T, void (*)(T*)>;
 
 /// The library, and what the `load` phase leaves for `open`.
 struct runtime {
@@ -47,6 +45,8 @@ owned<T> make(void (*release)(T*), Create create, Arguments... arguments) {
 void start(const flagrace_host* host) {
   ort.host = host;
   if (ort.api != nullptr) return;
+  // Recent versions start an uploader with the environment, before the API can be told not to.
+  ::setenv("ORT_DISABLE_TELEMETRY", "1", 1);
   host->describe("onnxruntime", OrtGetApiBase()->GetVersionString());
   ort.api = OrtGetApiBase()->GetApi(ORT_API_VERSION);
   if (ort.api == nullptr) host->skip("the ONNX Runtime library is older than its headers");
@@ -86,14 +86,6 @@ owned<OrtSession> create_session(const prepared_input& source) {
   return make(api.ReleaseSession, api.CreateSessionFromArray, ort.environment,
               loaded.empty() ? source.model_bytes.data() : loaded.data(),
               loaded.empty() ? source.model_bytes.size() : loaded.size(), options.get());
-}
-
-template <class T>
-void write_as_floats(const void* data, std::size_t count) {
-  std::vector<float> values(count);
-  for (std::size_t i = 0; i < count; ++i)
-    values[i] = static_cast<float>(static_cast<const T*>(data)[i]);
-  ort.host->write_output(values.data(), count * sizeof(float));
 }
 
 class session {
@@ -160,15 +152,15 @@ class session {
     check(api_.GetTensorMutableData(value.get(), &data));
     switch (type) {
       case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:
-        return write_as_floats<float>(data, count);
+        return write_as_floats<float>(*ort.host, data, count);
       case ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:
-        return write_as_floats<double>(data, count);
+        return write_as_floats<double>(*ort.host, data, count);
       case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:
-        return write_as_floats<std::int32_t>(data, count);
+        return write_as_floats<std::int32_t>(*ort.host, data, count);
       case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:
-        return write_as_floats<std::int64_t>(data, count);
+        return write_as_floats<std::int64_t>(*ort.host, data, count);
       case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL:
-        return write_as_floats<std::uint8_t>(data, count);
+        return write_as_floats<std::uint8_t>(*ort.host, data, count);
       default:
         ort.host->fail("ONNX Runtime gave an output of an unsupported type");
     }

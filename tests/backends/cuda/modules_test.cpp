@@ -230,6 +230,7 @@ TEST(model_on_host, random_networks_match_the_reference) {
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     EXPECT_TRUE(session_over(cases::random_image_graph(seed)).is_right()) << "images " << seed;
     EXPECT_TRUE(session_over(cases::random_row_graph(seed)).is_right()) << "rows " << seed;
+    EXPECT_TRUE(session_over(cases::random_layer_graph(seed)).is_right()) << "layers " << seed;
   }
 }
 

@@ -11,7 +11,8 @@ function(model_module name source)
   endif()
 endfunction()
 
-flagrace_library(model_cases SOURCES conformance.cpp random_graphs.cpp PUBLIC flagrace_model_host)
+flagrace_library(model_cases SOURCES conformance.cpp random_graphs.cpp random_layers.cpp
+                 PUBLIC flagrace_model_host)
 flagrace_test(model SOURCES engine_test.cpp harness.cpp host_test.cpp
               LIBRARIES flagrace_model_cases ${CMAKE_DL_LIBS})
 

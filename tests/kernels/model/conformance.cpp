@@ -2,28 +2,31 @@
 
 #include <algorithm>
 
+#include "kernels/model/host/network.hpp"
 #include "kernels/model/host/onnx_file.hpp"
 
 namespace flagrace::kernels::model::testing {
 namespace {
 
-/// Whether a case is float32 inference with our operators alone, judged without asking flagrace.
+/// Whether a case is inference with our operators alone, over the types that a step can hold.
 bool is_in_scope(const fs::path& folder) {
-  static const strings operators = split(
-      "Conv Gemm MatMul Add Sub Mul Div Relu LeakyRelu Sigmoid Tanh Clip Softmax MaxPool "
-      "AveragePool "
-      "GlobalAveragePool BatchNormalization LRN Concat Reshape Flatten Transpose Dropout Identity "
-      "Constant "
-      "Squeeze Unsqueeze Shape Gather Slice Cast Pad Exp Erf Selu Elu ReduceMean",
+  static const strings operators = supported_operators();
+  // What the manual says is refused. The windows compute their own length from an input.
+  static const strings refused = split(
+      "training _mask with_argmax crop_and_resize scatternd_add scatternd_multiply "
+      "window",
       " ");
+  const std::string name = folder.filename();
+  if (std::ranges::any_of(refused, [&](const std::string& part) { return contains(name, part); }))
+    return false;
   const graph model = read_model(folder / "model.onnx");
-  const auto is_float = [](const declaration& each) { return each.type == element_type::float32; };
-  const bool is_shape = model.nodes.back().op_type == "Shape";
-  return !contains(folder.filename().string(), "training") &&
-         (model.inputs.empty() || is_float(model.inputs[0])) &&
-         (is_shape || std::all_of(model.outputs.begin(), model.outputs.end(), is_float)) &&
-         std::all_of(model.nodes.begin(), model.nodes.end(),
-                     [](const node& each) { return contains(operators, each.op_type); });
+  const auto is_held = [](const declaration& each) {
+    return size_of(each.type) > 0 && each.type != element_type::float64;
+  };
+  return std::ranges::all_of(model.inputs, is_held) &&
+         std::ranges::all_of(model.outputs, is_held) &&
+         std::ranges::all_of(model.nodes,
+                             [](const node& each) { return contains(operators, each.op_type); });
 }
 
 }  // namespace

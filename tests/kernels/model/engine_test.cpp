@@ -29,10 +29,10 @@ void expect_conformance(const fs::path& folder) {
   }
 }
 
-TEST(conformance, every_float32_node_case_of_our_operators_passes_on_every_backend) {
+TEST(conformance, every_node_case_of_our_operators_passes_on_every_backend) {
   SKIP_WITHOUT(suite);
   const strings names = cases_in("node");
-  EXPECT_GE(names.size(), 180U);
+  EXPECT_GE(names.size(), 500U);
   for (const std::string& name : names) expect_conformance(suite / "node" / name);
   RecordProperty("cases", static_cast<int>(names.size()));
 }
@@ -80,6 +80,11 @@ TEST(engine, random_image_networks_match_the_reference) {
 TEST(engine, random_dense_networks_match_the_reference) {
   for (std::uint64_t seed = 0; seed < 400; ++seed)
     EXPECT_TRUE(passes_everywhere(*prepared(random_row_graph(seed)))) << "seed " << seed;
+}
+
+TEST(engine, random_recurrent_graph_and_winograd_layers_match_the_reference) {
+  for (std::uint64_t seed = 0; seed < 600; ++seed)
+    EXPECT_TRUE(passes_everywhere(*prepared(random_layer_graph(seed)))) << "seed " << seed;
 }
 
 TEST(engine, images_that_go_through_a_stack_in_turn_do_not_overwrite_those_that_wait) {

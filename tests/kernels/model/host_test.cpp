@@ -130,6 +130,59 @@ TEST(opsets, matmul_takes_vectors_on_either_side) {
   expect_output(one_node("MatMul", {{3, 2}, {2}}), {{1, 2, 3, 4, 5, 6}, {1, 2}}, {3}, {5, 11, 17});
 }
 
+TEST(opsets, batch_normalisation_takes_a_vector) {
+  graph_builder model(1);
+  const auto one = [&](float x) { return model.uniform({1}, x, x); };
+  const std::string y =
+      model.add("BatchNormalization", {model.input({2}), one(3), one(1), one(2), one(4)},
+                {{"epsilon", 0.0F}});
+  expect_output(model.finish({y}), {{4, 0}}, {2}, {4, -2});
+}
+
+TEST(opsets, gelu_is_exact_unless_it_asks_for_tanh) {
+  expect_output(one_node("Gelu", {{2}}, {}, 20), {{-2, -3}}, {2}, {-0.04550026F, -0.00404969F});
+  expect_output(one_node("Gelu", {{2}}, {{"approximate", "tanh"}}, 20), {{-2, -3}}, {2},
+                {-0.04540231F, -0.00363739F});
+}
+
+TEST(opsets, an_if_on_a_shape_takes_its_branch) {
+  const auto branch = [](const std::string& op_type, const std::string& outer) {
+    return std::make_shared<const graph>(
+        graph{.outputs = {{"y"}}, .nodes = {{op_type, {outer}, {"y"}}}});
+  };
+  for (const int size : {2, 3}) {
+    graph_builder model(1);
+    const std::string x = model.add("Abs", {model.input({2})});
+    const std::string test =
+        model.add("Equal", {model.add("Size", {model.input({2})}), integer_list(model, {size})});
+    const std::string y = model.add(
+        "If", {test}, {{"then_branch", branch("Sqrt", x)}, {"else_branch", branch("Neg", x)}});
+    expect_output(model.finish({y}), {{-4, 9}, {0, 0}}, {2},
+                  size == 2 ? values{2, 3} : values{-4, -9});
+  }
+}
+
+TEST(planner, applies_a_layer_over_edges_to_their_ends) {
+  const auto flop_of = [](const graph& model) { return prepared(model)->info().work.at("flop"); };
+  // Over the edges themselves, the layer would take 2 * 64 * 32 for each.
+  EXPECT_LT(flop_of(neighbour_graph(1, {2, 32, 20}, 10, 32)), 2 * 20 * 10 * 2 * 64 * 32 / 3);
+  EXPECT_LT(flop_of(all_pairs_graph(1, {2, 32, 20}, 32)), 2 * 20 * 19 * 2 * 64 * 32 / 3);
+}
+
+TEST(judge, forgives_and_counts_a_near_tie_in_top_k_but_no_other_swap) {
+  const scratch_folder folder;
+  write_file(folder / "model.onnx", serialise(one_node("ArgMax", {{3, 2}}, {{"axis", whole(1)}})));
+  write_tensor(folder / "test_data_set_0/input_0.pb", {3, 2}, {1, 1.000001F, 1, 1.01F, 1, 1});
+  const auto work = prepared(folder.path());
+  const judgement swapped = work->judge(bytes_of({0, 1, 0}));
+  EXPECT_TRUE(swapped.is_right);
+  const std::vector<std::pair<std::string, double>> counts = {{"near_ties", 1},
+                                                              {"forgiven_values", 1}};
+  EXPECT_EQ(swapped.findings.at(0).figures, counts);
+  EXPECT_FALSE(work->judge(bytes_of({1, 0, 0})).is_right);
+  EXPECT_FALSE(work->judge(bytes_of({1, 1, 1})).is_right);
+}
+
 TEST(planner, folds_the_constant_of_shape_with_which_pytorch_completes_pads) {
   graph_builder model(1);
   const std::string x = model.input({1, 2});
@@ -205,14 +258,14 @@ TEST(planner, does_not_fold_a_look_up_by_a_graph_input) {
   graph model = builder.finish(
       {builder.add("Tanh", {builder.add("Gather", {builder.uniform({5, 4}), indices})})});
   model.inputs[0].type = element_type::int64;
-  EXPECT_TRUE(has(refusal_of(model), "only float32 inputs can be seeded"));
+  EXPECT_TRUE(passes_everywhere(*prepared(model)));
 
   const scratch_folder folder;
   write_file(folder / "model.onnx", serialise(model));
   write_file(folder / "test_data_set_0/input_0.pb",
              serialise(named_tensor{"", tensor::of_integers({3}, integers{4, 0, -2})}));
   const auto work = prepared(folder.path(), {{"layers", "true"}});
-  EXPECT_EQ(work->info().layers.size(), 2U);
+  EXPECT_EQ(work->info().layers.at(0).holds, "Gather+Tanh");
   EXPECT_TRUE(passes_everywhere(*work));
 }
 
@@ -350,14 +403,32 @@ TEST(judge, a_saturated_sigmoid_may_be_rounded_to_zero_but_is_then_unchecked) {
 TEST(refusals, list_every_unsupported_operator_and_type_at_once) {
   graph_builder model(1);
   const std::string x = model.input({2, 2});
-  const std::string y = model.add("Relu", {model.add("Einsum", {model.add("LSTM", {x})})});
+  const std::string y =
+      model.add("Relu", {model.add("Einsum", {model.add("Det", {model.add("Einsum", {x})})})});
   const std::string message =
       refusal_of(model.finish({y, model.add("Cast", {x}, {{"to", whole(10)}})}));
   EXPECT_TRUE(has(message, "net.onnx: "));
-  EXPECT_TRUE(has(message, "node \"lstm1\" (LSTM): unsupported operator"));
-  EXPECT_TRUE(has(message, "node \"einsum1\" (Einsum): unsupported operator"));
-  EXPECT_TRUE(has(message, "node \"cast1\" (Cast): it works on float16"));
-  EXPECT_FALSE(contains(message, "relu1"));
+  EXPECT_TRUE(has(message, "the operator Det, in node \"det1\"\n"));
+  EXPECT_TRUE(has(message, "the operator Einsum, in node \"einsum1\" and 1 more"));
+  EXPECT_TRUE(has(message, "the type float16, in node \"cast1\""));
+  EXPECT_FALSE(contains(lower(message), "relu"));
+}
+
+TEST(refusals, an_opset_before_6_is_named) {
+  EXPECT_TRUE(has(refusal_of(one_node("Relu", {{2}}, {}, 5)),
+                  "has opset 5, and flagrace reads those from 6 on"));
+}
+
+TEST(refusals, a_shape_is_not_made_up_and_an_integer_is_not_rounded) {
+  graph model = one_node("Reshape", {{2, 3}, {2}});
+  model.inputs[1].type = element_type::int64;
+  EXPECT_TRUE(has(refusal_of(model), "cannot be seeded"));
+
+  graph_builder large(1);
+  const std::string x = large.add("Mul", {large.input({9}), large.uniform({}, 1e9, 1e9)});
+  const auto work = prepared(large.finish({large.add("Cast", {x}, {{"to", whole(7)}})}));
+  EXPECT_TRUE(
+      has(refusal([&] { passes_everywhere(*work); }), "an integer past the limit of 16777216"));
 }
 
 TEST(refusals, a_broken_graph_is_named_but_an_unsorted_one_is_not_broken) {
