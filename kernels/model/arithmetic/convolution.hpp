@@ -44,13 +44,16 @@ class conv_task : public image_task {
   }
 
   std::size_t scratch_floats() const override {
-    return packed_matrix::scratch_floats + padded_floats_;
+    return packed_matrix::scratch_floats + (own_frame_.data() == nullptr ? padded_floats_ : 0);
   }
 
  private:
   void run_images(const float* images, float* out, std::size_t count, float* scratch) override {
-    float* padded = scratch + packed_matrix::scratch_floats;
-    std::fill_n(padded, padded_floats_, 0.0F);
+    float* padded = own_frame_.data();
+    if (padded == nullptr) {
+      padded = scratch + packed_matrix::scratch_floats;
+      std::fill_n(padded, padded_floats_, 0.0F);
+    }
     const std::size_t group_stride = window_.in_channels / window_.groups * channel_stride_;
     const std::size_t filters = window_.out_channels / window_.groups;
     for (std::size_t image = 0; image < count; ++image, out += out_image_stride()) {
@@ -79,6 +82,8 @@ class conv_task : public image_task {
     }
     channel_stride_ = is_planar ? size : 1;
     padded_floats_ = is_planar ? size * window_.in_channels : size;
+    // Zeroing a frame that no cache holds would cost as much as filling it.
+    if (padded_floats_ > 65536) own_frame_ = float_buffer(padded_floats_);
 
     const auto add_loop = [&loops = padding_loops_](std::size_t extent, std::size_t from,
                                                     std::size_t to) {
@@ -118,6 +123,7 @@ class conv_task : public image_task {
   std::size_t stride_[3] = {};
   std::size_t padded_floats_ = 0;
   std::size_t padded_start_ = 0;
+  float_buffer own_frame_;
   loop_nest padding_loops_;
   offset_table pixel_offsets_;
   offset_table depth_offsets_;

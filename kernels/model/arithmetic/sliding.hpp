@@ -59,6 +59,8 @@ class sliding_task : public image_task {
     }
   }
 
+  static constexpr int row_pixels = 10;
+
   struct tap {
     std::size_t in_offset;
     std::size_t weight_offset;
@@ -100,6 +102,13 @@ class sliding_task : public image_task {
                                std::size_t count) const {
     constexpr std::size_t together = 4;
     const std::size_t in_step = window_.axis[2].stride * window_.in_stride[2];
+    if constexpr (Kind == step_kind::depthwise) {
+      const window_axis& across = window_.axis[2];
+      if (count >= row_pixels && across.taps == 3 && across.dilation == 1 && window_.in_channels >= width) {
+        if (across.stride == 1) return slide_three<1>(terms, in, out, count);
+        if (across.stride == 2) return slide_three<2>(terms, in, out, count);
+      }
+    }
     if (count < together) {
       for (std::size_t x = 0; x < count; ++x)
         all_channels<1, 4>(terms, in + x * in_step, in_step, out + x * window_.out_pitch);
@@ -109,6 +118,45 @@ class sliding_task : public image_task {
       // The last group overlaps the one before it, which is quicker than a remainder.
       const std::size_t x = std::min(next, count - together);
       all_channels<together, 2>(terms, in + x * in_step, in_step, out + x * window_.out_pitch);
+    }
+  }
+
+  /// For three taps across. Neighbouring windows overlap, so a pixel that is loaded once serves up
+  /// to three sums. The last pixels and channels overlap those before them.
+  template <int Stride>
+  [[gnu::noinline]] void slide_three(const run_terms terms, const float* in, float* out, std::size_t count) const {
+    constexpr int columns = (row_pixels - 1) * Stride + 3;
+    const std::size_t channels = window_.in_channels;
+    const std::size_t in_pitch = window_.in_stride[2];
+    const std::size_t out_pitch = window_.out_pitch;
+    const activation then = step_.then;
+    for (std::size_t next = 0; next < count; next += row_pixels) {
+      const std::size_t x = std::min<std::size_t>(next, count - row_pixels);
+      for (std::size_t first = 0; first < channels; first += width) {
+        const std::size_t channel = std::min(first, channels - width);
+        const float* weights = weights_.data() + channel;
+        floats sums[row_pixels];
+        FLAGRACE_UNROLL
+        for (int p = 0; p < row_pixels; ++p) sums[p] = lanes::load(weights);
+        for (const tap* row = terms.first; row != terms.end; row += 3) {
+          const floats weight[3] = {lanes::load(weights + row[0].weight_offset), lanes::load(weights + row[1].weight_offset),
+                                    lanes::load(weights + row[2].weight_offset)};
+          const float* pixel = in + row->in_offset + x * Stride * in_pitch + channel;
+          FLAGRACE_UNROLL
+          for (int column = 0; column < columns; ++column, pixel += in_pitch) {
+            const floats value = lanes::load(pixel);
+            FLAGRACE_UNROLL
+            for (int k = 0; k < 3; ++k) {
+              const int p = (column - k) / Stride;
+              if (column >= k && (column - k) % Stride == 0 && p < row_pixels) sums[p] = lanes::fma(value, weight[k], sums[p]);
+            }
+          }
+        }
+        clamp_in_registers(then, sums);
+        float* to = out + x * out_pitch + channel;
+        FLAGRACE_UNROLL
+        for (int p = 0; p < row_pixels; ++p, to += out_pitch) lanes::store(to, sums[p]);
+      }
     }
   }
 

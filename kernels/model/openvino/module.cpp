@@ -31,8 +31,10 @@ runtime vino;
 void check(ov_status_e status) {
   if (status == OK) return;
   const char* detail = ov_get_last_err_msg();
-  vino.host->fail(
-      ("OpenVINO: " + std::string(detail != nullptr ? detail : ov_get_error_info(status))).c_str());
+  std::string text = detail != nullptr ? detail : ov_get_error_info(status);
+  // The cause comes last, after the places that it passed through.
+  text.erase(text.find_last_not_of('\n') + 1);
+  vino.host->fail(("OpenVINO: " + text.substr(text.rfind('\n') + 1)).c_str());
 }
 
 /// Calls one of the API's functions that hand back a new object through their last argument.
