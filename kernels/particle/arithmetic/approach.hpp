@@ -27,12 +27,15 @@ FLAGRACE_INLINE line_pair lines_along(const vec3& p1, const vec3& p2) {
   return {normal, normal2, cross(p2, dual), cross(p1, dual)};
 }
 
-/// The paths to that crossing of the two circles in the bending plane which has the smaller gap in
-/// z. Circles that do not cross give their closest points. The first particle may be neutral; the
-/// second has unit charge.
-FLAGRACE_INLINE paths crossing(const state& a, floats charge_a, const state& b, floats charge_b,
-                               float curvature) {
-  floats ka = charge_a * curvature;
+/// Where two circles in the bending plane cross, relative to the first particle. Circles that do not
+/// cross give their closest points.
+struct crossings {
+  vec3 near, far;
+  mask are_real;
+};
+
+/// The first particle may be neutral; the second has unit charge.
+FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const state& b, floats charge_b, float curvature) {
   floats kb = charge_b * curvature;
   // Radii reach 1e4 cm, so the circles are taken relative to the first particle and multiplied
   // by k. The second is then kb r^2 - 2 m . r + c = 0.
@@ -56,8 +59,16 @@ FLAGRACE_INLINE paths crossing(const state& a, floats charge_a, const state& b, 
   mask do_cross = discriminant > 0.0F;
   floats t_near = select(do_cross, constant / select(do_cross, sum, 1.0F), t_far);
 
-  vec3 near_point = fma(line, t_near, foot);
-  vec3 far_point = fma(line, t_far, foot);
+  return {fma(line, t_near, foot), fma(line, t_far, foot), do_cross};
+}
+
+/// The paths to the crossing that has the smaller gap in z.
+FLAGRACE_INLINE paths paths_to(const crossings& points, const state& a, floats charge_a, const state& b, floats charge_b, float curvature) {
+  floats ka = charge_a * curvature;
+  floats kb = charge_b * curvature;
+  vec3 w = b.x - a.x;
+  vec3 near_point = points.near;
+  vec3 far_point = points.far;
   paths near = {path_towards(near_point, a.p, ka), path_towards(near_point - w, b.p, kb)};
   floats near_gap = abs(fma(near.second, b.p.z, w.z) - near.first * a.p.z);
 
@@ -69,7 +80,7 @@ FLAGRACE_INLINE paths crossing(const state& a, floats charge_a, const state& b, 
                          rough_angle_towards(far_point, a.p, ka) * climb_a);
   mask far_loses = (charge_a != 0.0F) &
                    (rough_gap > fma(rough_angle_error, abs(climb_a) + abs(climb_b), near_gap));
-  if (all(far_loses | !do_cross)) return near;
+  if (all(far_loses | !points.are_real)) return near;
 
   paths far = {path_towards(far_point, a.p, ka), path_towards(far_point - w, b.p, kb)};
   mask takes_far = abs(fma(far.second, b.p.z, w.z) - far.first * a.p.z) < near_gap;
@@ -86,10 +97,9 @@ struct approach {
   mask is_forward;
 };
 
-/// The crossing, and one straight-line step from there.
-FLAGRACE_INLINE approach closest_approach(const state& a, floats charge_a, const state& b,
+/// One straight-line step from the crossing.
+FLAGRACE_INLINE approach closest_approach(const paths& s, const state& a, floats charge_a, const state& b,
                                           floats charge_b, float curvature) {
-  paths s = crossing(a, charge_a, b, charge_b, curvature);
   state a1 = moved(a, turn_by(s.first, charge_a * curvature));
   state b1 = moved(b, turn_by(s.second, charge_b * curvature));
   vec3 w = b1.x - a1.x;

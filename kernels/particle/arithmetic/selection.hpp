@@ -45,14 +45,28 @@ struct near_pair {
   mask passes;
 };
 
-/// Step 1, geometry. Reads only the fields before `field::covariance`.
-FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second,
+// Step 1, geometry, in three parts. It reads only the fields before `field::covariance`.
+
+FLAGRACE_INLINE crossings pair_crossings(const floats* first, const floats* second, const parameters& cuts) {
+  return crossings_of(state_of(first), first[field::charge], state_of(second), second[field::charge], cuts.curvature);
+}
+
+FLAGRACE_INLINE paths pair_paths(const floats* first, const floats* second, const crossings& points, const parameters& cuts) {
+  return paths_to(points, state_of(first), first[field::charge], state_of(second), second[field::charge], cuts.curvature);
+}
+
+FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second, const paths& s,
                                         const decay& wanted, const parameters& cuts) {
-  approach found = closest_approach(state_of(first), first[field::charge], state_of(second),
+  approach found = closest_approach(s, state_of(first), first[field::charge], state_of(second),
                                     second[field::charge], cuts.curvature);
   if (!wanted.is_displaced) return {found.s, found.normal2 > 0.0F};
   mask is_close = found.gap * found.gap < cuts.max_gap * cuts.max_gap * found.normal2;
   return {found.s, wanted.is_cascade ? is_close : is_close & found.is_forward};
+}
+
+FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second,
+                                        const decay& wanted, const parameters& cuts) {
+  return pair_approach(first, second, pair_paths(first, second, pair_crossings(first, second, cuts), cuts), wanted, cuts);
 }
 
 /// Step 2, the chi2 of the vertex alone. It only saves time: step 3 makes the same cut.

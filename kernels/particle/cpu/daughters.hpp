@@ -4,7 +4,6 @@
 // lists of those that some decay can use.
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -113,13 +112,6 @@ class track_sorter {
   /// Few enough that the tracks are still in the first-level cache when they are copied.
   static constexpr int chunk_tracks = 64;
 
-  /// From one field of a track to the next ones.
-  static constexpr auto field_offsets = [] {
-    std::array<std::int32_t, lanes::width> offsets = {};
-    for (std::size_t i = 1; i < offsets.size(); ++i) offsets[i] = offsets[i - 1] + block_tracks;
-    return offsets;
-  }();
-
   static const float* first_field(const input_view& input, std::int32_t track) {
     const auto index = static_cast<std::uint32_t>(track);
     return input.blocks[index / block_tracks].values[0] + index % block_tracks;
@@ -182,8 +174,13 @@ class track_sorter {
       const float* source = first_field(input, track);
       FLAGRACE_UNROLL
       for (int f = 0; f < field::count; f += lanes::width) {
-        lanes::store(copy->fields + f,
-                     lanes::gather(source + f * block_tracks, field_offsets.data()));
+        // A quarter of a transpose, which is faster than a gather. The input goes on past its blocks.
+        const float* rows[lanes::width];
+        FLAGRACE_UNROLL
+        for (int k = 0; k < lanes::width; ++k) rows[k] = source + (f + k) * block_tracks;
+        floats tracks[4];
+        lanes::load_rows<4>(rows, tracks);
+        lanes::store(copy->fields + f, tracks[0]);
       }
       slots += input.event[track] != event ? 1 : 0;
       event = input.event[track];

@@ -44,6 +44,10 @@ class finder {
   static constexpr int width = lanes::width;
   static constexpr int stride = 8;
   static constexpr int queue_pairs = 256;
+  static constexpr int group = 8;
+
+  /// Which vector of its group starts at that place in a queue.
+  static std::size_t in_group(int at) { return static_cast<std::size_t>(at) / width % group; }
 
   struct queue {
     /// Room for a full queue, for what each step left over, and for one vector's overshoot.
@@ -73,14 +77,21 @@ class finder {
       size = end + compress_store(second_path + end, s.second, passes);
     }
 
-    /// Calls `step(at, live)` for each full vector and keeps the rest. At the end of a decay it
-    /// takes the rest too, with a valid pair in the idle lanes.
-    template <class Step>
-    FLAGRACE_INLINE void drain(bool is_last, Step step) {
+    /// Calls each `step(at, live)` in turn for a group of full vectors, then for the next group, and
+    /// keeps the rest. At the end of a decay it takes the rest too, with a valid pair in the idle
+    /// lanes. One vector's work is a long chain, and in short loops the processor overlaps several.
+    template <class... Step>
+    FLAGRACE_INLINE void drain(bool is_last, Step... steps) {
       const int total = size;
       const int taken = is_last ? total : total - total % width;
       for (int i = taken; i % width != 0; ++i) copy(i, 0);
-      for (int at = 0; at < taken; at += width) step(at, lanes::first_lanes(taken - at));
+      for (int first = 0; first < taken; first += group * width) {
+        const int end = std::min(first + group * width, taken);
+        const auto take = [&](auto step) __attribute__((always_inline)) {
+          for (int at = first; at < end; at += width) step(at, lanes::first_lanes(taken - at));
+        };
+        (take(steps), ...);
+      }
       for (int i = taken; i < total; ++i) copy(i - taken, i);
       size = total - taken;
     }
@@ -123,13 +134,31 @@ class finder {
   }
 
   [[gnu::noinline]] void find_approaches(bool is_last, queue& next) {
+    struct {
+      floats first[field::covariance];
+      floats second[field::covariance];
+      crossings points;
+      paths s;
+    } pairs[group];
+    const parameters cuts = cuts_;
     formed_.drain(
-        is_last, [&](int at, mask live) __attribute__((always_inline)) {
-          floats first[field::covariance];
-          floats second[field::covariance];
-          load_records<field::covariance>(formed_.first + at, first);
-          load_records<field::covariance>(formed_.second + at, second);
-          near_pair pair = pair_approach(first, second, wanted_, cuts_);
+        is_last,
+        [&](int at, mask) __attribute__((always_inline)) {
+          auto& it = pairs[in_group(at)];
+          load_records<field::covariance>(formed_.first + at, it.first);
+          load_records<field::covariance>(formed_.second + at, it.second);
+        },
+        [&](int at, mask) __attribute__((always_inline)) {
+          auto& it = pairs[in_group(at)];
+          it.points = pair_crossings(it.first, it.second, cuts);
+        },
+        [&](int at, mask) __attribute__((always_inline)) {
+          auto& it = pairs[in_group(at)];
+          it.s = pair_paths(it.first, it.second, it.points, cuts);
+        },
+        [&](int at, mask live) __attribute__((always_inline)) {
+          auto& it = pairs[in_group(at)];
+          near_pair pair = pair_approach(it.first, it.second, it.s, wanted_, cuts);
           next.append(formed_, at, pair.s, pair.passes & live);
         });
   }
