@@ -145,6 +145,8 @@ class sliding_task : public image_task {
           FLAGRACE_UNROLL
           for (int column = 0; column < columns; ++column, pixel += in_pitch) {
             const floats value = lanes::load(pixel);
+            // It emits nothing, but keeps GCC from loading the value again for each sum.
+            if constexpr (width > 1) __atomic_signal_fence(__ATOMIC_SEQ_CST);
             FLAGRACE_UNROLL
             for (int k = 0; k < 3; ++k) {
               const int p = (column - k) / Stride;
