@@ -6,7 +6,7 @@ function(model_module name source)
   target_compile_options(model_module_${name} PRIVATE -O1 -g0)
   add_dependencies(test_model model_module_${name})
   # clang-tidy reads a file once for each way that it is compiled.
-  if(NOT name MATCHES "^(scalar|onnxruntime)$")
+  if(NOT name MATCHES "^(scalar|onnxruntime|openvino)$")
     set_target_properties(model_module_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   endif()
 endfunction()
@@ -40,6 +40,16 @@ if(FLAGRACE_ONNXRUNTIME_INCLUDE_DIR AND FLAGRACE_ONNXRUNTIME_LIBRARY)
   # A conda package needs the newer C++ library that lies beside it.
   cmake_path(GET FLAGRACE_ONNXRUNTIME_LIBRARY PARENT_PATH onnxruntime_folder)
   set_target_properties(test_model PROPERTIES BUILD_RPATH "${onnxruntime_folder}")
+endif()
+
+find_path(FLAGRACE_OPENVINO_INCLUDE_DIR openvino/c/openvino.h HINTS ENV OPENVINO_ROOT
+          PATH_SUFFIXES include runtime/include)
+if(FLAGRACE_OPENVINO_INCLUDE_DIR)
+  file(GLOB_RECURSE openvino_libraries "${FLAGRACE_OPENVINO_INCLUDE_DIR}/../libopenvino_c.so*")
+  list(GET openvino_libraries 0 openvino_library)
+  model_module(openvino openvino/module.cpp flagrace_options "${openvino_library}")
+  target_include_directories(model_module_openvino SYSTEM PRIVATE "${FLAGRACE_OPENVINO_INCLUDE_DIR}")
+  target_compile_definitions(test_model PRIVATE FLAGRACE_HAS_OPENVINO)
 endif()
 
 find_path(FLAGRACE_ONNX_TESTDATA node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data

@@ -154,19 +154,30 @@ TEST(loader, reads_the_file_again_and_plans_what_was_prepared) {
   }
 }
 
+void expect_agreement_with_and_without_loading(const std::string& peer) {
+  EXPECT_TRUE(
+      passes_everywhere(*prepared("", {{"model", "cnn"}, {"batch", "5"}}), {peer}));
+  SKIP_WITHOUT(shared_path("models"));
+  for (const std::string& name : real_models) {
+    const auto work = prepared(shared_path("models") / name);
+    EXPECT_TRUE(passes_everywhere(*work, {peer})) << name;
+    module_named(peer).load(&recording_host(), work->input().data(), work->input().size());
+    EXPECT_TRUE(passes_everywhere(*work, {peer})) << name;
+  }
+}
+
 TEST(onnxruntime, agrees_with_the_reference_with_and_without_its_load_phase) {
 #ifndef FLAGRACE_HAS_ONNXRUNTIME
   GTEST_SKIP() << "ONNX Runtime was not found";
 #endif
-  EXPECT_TRUE(
-      passes_everywhere(*prepared("", {{"model", "cnn"}, {"batch", "5"}}), {"onnxruntime"}));
-  SKIP_WITHOUT(shared_path("models"));
-  for (const std::string& name : real_models) {
-    const auto work = prepared(shared_path("models") / name);
-    EXPECT_TRUE(passes_everywhere(*work, {"onnxruntime"})) << name;
-    module_named("onnxruntime").load(&recording_host(), work->input().data(), work->input().size());
-    EXPECT_TRUE(passes_everywhere(*work, {"onnxruntime"})) << name;
-  }
+  expect_agreement_with_and_without_loading("onnxruntime");
+}
+
+TEST(openvino, agrees_with_the_reference_with_and_without_its_load_phase) {
+#ifndef FLAGRACE_HAS_OPENVINO
+  GTEST_SKIP() << "OpenVINO was not found";
+#endif
+  expect_agreement_with_and_without_loading("openvino");
 }
 
 }  // namespace
