@@ -113,16 +113,18 @@ struct common_operations {
 
   // From the backend's other functions
 
-  static FLAGRACE_INLINE vector rsqrt(vector x) { return self::divide(self::broadcast(1), self::sqrt(x)); }
+  static FLAGRACE_INLINE vector rsqrt(vector x) {
+    return self::divide(self::broadcast(1), self::sqrt(x));
+  }
 
   static FLAGRACE_INLINE vector asin(vector x) {
     const vector other = other_leg(x);
-    return self::select(other == other, self::atan2(x, other), other);
+    return self::select(is_number(other), self::atan2(x, other), other);
   }
 
   static FLAGRACE_INLINE vector acos(vector x) {
     const vector other = other_leg(x);
-    return self::select(other == other, self::atan2(other, x), other);
+    return self::select(is_number(other), self::atan2(other, x), other);
   }
 
   static FLAGRACE_INLINE vector hypot(vector x, vector y) {
@@ -159,6 +161,8 @@ struct common_operations {
 
  protected:
   using self = backend::operations<T>;
+
+  static FLAGRACE_INLINE condition is_number(vector x) { return self::equal(x, x); }
 
   struct image {
     T lane[Width];

@@ -74,14 +74,17 @@ struct operations
   // Highway defines each function only over a range, and never for NaN.
 
   static FLAGRACE_INLINE V exp(V x) {
-    return select(x == x, hn::Exp(D(), min(x, broadcast(sizeof(T) == 4 ? 104 : 710))), x);
+    return select(operations::is_number(x),
+                  hn::Exp(D(), min(x, broadcast(sizeof(T) == 4 ? 104 : 710))), x);
   }
   static FLAGRACE_INLINE V log(V x) {
     const V edge = select(x == broadcast(0), broadcast(-limits::infinity()), not_a_number());
     return select(broadcast(0) < x, select(x <= broadcast(limits::max()), hn::Log(D(), x), x),
                   edge);
   }
-  static FLAGRACE_INLINE V tanh(V x) { return select(x == x, hn::Tanh(D(), x), x); }
+  static FLAGRACE_INLINE V tanh(V x) {
+    return select(operations::is_number(x), hn::Tanh(D(), x), x);
+  }
   static FLAGRACE_INLINE V asin(V x) { return hn::Asin(D(), x); }
   static FLAGRACE_INLINE V acos(V x) { return hn::Acos(D(), x); }
 

@@ -24,8 +24,10 @@ FLAGRACE_INLINE float reduce_sum(floats x) { return reduce_sum<float>(x); }
 FLAGRACE_INLINE float reduce_max(floats x) { return reduce_max<float>(x); }
 
 #define FLAGRACE_YIELDING template <int = 0>
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is followed by template arguments.
 #define FLAGRACE_OF_TWO(name, Lanes) \
   FLAGRACE_INLINE Lanes name(Lanes a, Lanes b) { return name<Lanes::number>(a, b); }
+// NOLINTEND(bugprone-macro-parentheses)
 #define FLAGRACE_FMA(Lanes) \
   FLAGRACE_INLINE Lanes fma(Lanes a, Lanes b, Lanes c) { return fma<Lanes::number>(a, b, c); }
 

@@ -13,6 +13,15 @@ namespace flagrace::kernels::model {
 template <class T>
 using owned = std::unique_ptr<T, void (*)(T*)>;
 
+/// Calls a function that hands back a new object through its last argument, and `Check` with its
+/// status.
+template <auto Check, class T, class Create, class... Arguments>
+owned<T> make(void (*release)(T*), Create create, Arguments... arguments) {
+  T* made = nullptr;
+  Check(create(arguments..., &made));
+  return {made, release};
+}
+
 template <class T>
 void write_as_floats(const flagrace_host& host, const void* data, std::size_t count) {
   std::vector<float> values(count);

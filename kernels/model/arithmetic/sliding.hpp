@@ -104,7 +104,8 @@ class sliding_task : public image_task {
     const std::size_t in_step = window_.axis[2].stride * window_.in_stride[2];
     if constexpr (Kind == step_kind::depthwise) {
       const window_axis& across = window_.axis[2];
-      if (count >= row_pixels && across.taps == 3 && across.dilation == 1 && window_.in_channels >= width) {
+      if (count >= row_pixels && across.taps == 3 && across.dilation == 1 &&
+          window_.in_channels >= width) {
         if (across.stride == 1) return slide_three<1>(terms, in, out, count);
         if (across.stride == 2) return slide_three<2>(terms, in, out, count);
       }
@@ -124,7 +125,8 @@ class sliding_task : public image_task {
   /// For three taps across. Neighbouring windows overlap, so a pixel that is loaded once serves up
   /// to three sums. The last pixels and channels overlap those before them.
   template <int Stride>
-  [[gnu::noinline]] void slide_three(const run_terms terms, const float* in, float* out, std::size_t count) const {
+  [[gnu::noinline]] void slide_three(const run_terms terms, const float* in, float* out,
+                                     std::size_t count) const {
     constexpr int columns = (row_pixels - 1) * Stride + 3;
     const std::size_t channels = window_.in_channels;
     const std::size_t in_pitch = window_.in_stride[2];
@@ -139,7 +141,8 @@ class sliding_task : public image_task {
         FLAGRACE_UNROLL
         for (int p = 0; p < row_pixels; ++p) sums[p] = lanes::load(weights);
         for (const tap* row = terms.first; row != terms.end; row += 3) {
-          const floats weight[3] = {lanes::load(weights + row[0].weight_offset), lanes::load(weights + row[1].weight_offset),
+          const floats weight[3] = {lanes::load(weights + row[0].weight_offset),
+                                    lanes::load(weights + row[1].weight_offset),
                                     lanes::load(weights + row[2].weight_offset)};
           const float* pixel = in + row->in_offset + x * Stride * in_pitch + channel;
           FLAGRACE_UNROLL
@@ -150,7 +153,8 @@ class sliding_task : public image_task {
             FLAGRACE_UNROLL
             for (int k = 0; k < 3; ++k) {
               const int p = (column - k) / Stride;
-              if (column >= k && (column - k) % Stride == 0 && p < row_pixels) sums[p] = lanes::fma(value, weight[k], sums[p]);
+              if (column >= k && (column - k) % Stride == 0 && p < row_pixels)
+                sums[p] = lanes::fma(value, weight[k], sums[p]);
             }
           }
         }

@@ -40,15 +40,7 @@ class rewriter {
       operation each = original;
       for (value_id& id : each.inputs) id = renamed(id);
       writer_.set_origin(each.name, each.op_type);
-      if (count_of(net_.shape(each.output)) == 0) {
-        net_.operations.push_back(std::move(each));
-      } else if (each.kind == operation_kind::reshape &&
-                 writer_.type(each.inputs[0]) == writer_.type(each.output)) {
-        new_names_[each.output] =
-            writer_.reshape(unshaped(each.inputs[0]), net_.shape(each.output));
-      } else if (!gather_in_place_of(each) && !apply_at_sources(each, original)) {
-        net_.operations.push_back(std::move(each));
-      }
+      if (!replace(each, original)) net_.operations.push_back(std::move(each));
     }
     for (value_id& id : net_.outputs) id = renamed(id);
     net_.prune();
@@ -56,6 +48,16 @@ class rewriter {
   }
 
  private:
+  /// Writes other operations for `each`, if there are better ones.
+  bool replace(const operation& each, const operation& original) {
+    if (count_of(net_.shape(each.output)) == 0) return false;
+    if (each.kind != operation_kind::reshape)
+      return gather_in_place_of(each) || apply_at_sources(each, original);
+    if (writer_.type(each.inputs[0]) != writer_.type(each.output)) return false;
+    new_names_[each.output] = writer_.reshape(unshaped(each.inputs[0]), writer_.shape(each.output));
+    return true;
+  }
+
   value_id renamed(value_id id) const { return new_names_.contains(id) ? new_names_.at(id) : id; }
 
   /// Valid until the next operation is written.
@@ -194,10 +196,10 @@ class rewriter {
     };
     value_id numbers = writer_.counting(element_type::int64, without_channels(each.source),
                                         static_cast<double>(first));
-    for (auto stage = each.path.rbegin(); stage != each.path.rend(); ++stage) {
-      operation same = *producer_of(stage->id);
+    for (std::size_t i = each.path.size(); i-- > 0;) {
+      operation same = *producer_of(each.path[i].id);
       same.inputs[0] = numbers;
-      numbers = writer_.emit(std::move(same), without_channels(*stage));
+      numbers = writer_.emit(std::move(same), without_channels(each.path[i]));
     }
     return writer_.reshape(numbers, {count_of(net_.shape(numbers)), 1});
   }

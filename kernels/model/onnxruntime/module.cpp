@@ -34,14 +34,6 @@ void check(OrtStatus* status) {
   ort.host->fail(("ONNX Runtime: " + std::string(ort.api->GetErrorMessage(status))).c_str());
 }
 
-/// Calls one of the API's functions that hand back a new object through their last argument.
-template <class T, class Create, class... Arguments>
-owned<T> make(void (*release)(T*), Create create, Arguments... arguments) {
-  T* made = nullptr;
-  check(create(arguments..., &made));
-  return {made, release};
-}
-
 void start(const flagrace_host* host) {
   ort.host = host;
   if (ort.api != nullptr) return;
@@ -74,18 +66,18 @@ void load(const flagrace_host* host, const void* input, std::size_t /*size*/) {
 
 owned<OrtSession> create_session(const prepared_input& source) {
   const OrtApi& api = *ort.api;
-  const auto options = make(api.ReleaseSessionOptions, api.CreateSessionOptions);
+  const auto options = make<check>(api.ReleaseSessionOptions, api.CreateSessionOptions);
   check(api.SetIntraOpNumThreads(options.get(), 1));
   check(api.SetInterOpNumThreads(options.get(), 1));
   check(api.SetSessionGraphOptimizationLevel(options.get(), ORT_ENABLE_ALL));
   const std::vector<char> loaded = std::move(ort.file_bytes);
   if (!source.path.empty() && loaded.empty()) {
-    return make(api.ReleaseSession, api.CreateSession, ort.environment, source.path.data(),
-                options.get());
+    return make<check>(api.ReleaseSession, api.CreateSession, ort.environment, source.path.data(),
+                       options.get());
   }
-  return make(api.ReleaseSession, api.CreateSessionFromArray, ort.environment,
-              loaded.empty() ? source.model_bytes.data() : loaded.data(),
-              loaded.empty() ? source.model_bytes.size() : loaded.size(), options.get());
+  return make<check>(api.ReleaseSession, api.CreateSessionFromArray, ort.environment,
+                     loaded.empty() ? source.model_bytes.data() : loaded.data(),
+                     loaded.empty() ? source.model_bytes.size() : loaded.size(), options.get());
 }
 
 class session {
@@ -94,10 +86,10 @@ class session {
       : api_(*ort.api),
         source_(source),
         session_(create_session(source)),
-        memory_(make(api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, OrtArenaAllocator,
-                     OrtMemTypeDefault)),
-        binding_(make(api_.ReleaseIoBinding, api_.CreateIoBinding, session_.get())),
-        run_options_(make(api_.ReleaseRunOptions, api_.CreateRunOptions)) {
+        memory_(make<check>(api_.ReleaseMemoryInfo, api_.CreateCpuMemoryInfo, OrtArenaAllocator,
+                            OrtMemTypeDefault)),
+        binding_(make<check>(api_.ReleaseIoBinding, api_.CreateIoBinding, session_.get())),
+        run_options_(make<check>(api_.ReleaseRunOptions, api_.CreateRunOptions)) {
     check(api_.GetAllocatorWithDefaultOptions(&allocator_));
     std::size_t outputs = 0;
     check(api_.SessionGetOutputCount(session_.get(), &outputs));
@@ -114,9 +106,10 @@ class session {
   void bind(std::size_t evaluation) {
     for (const feed& each : source_.evaluations[evaluation].feeds) {
       const std::vector<std::int64_t> shape(each.shape.begin(), each.shape.end());
-      const auto value = make(api_.ReleaseValue, api_.CreateTensorWithDataAsOrtValue, memory_.get(),
-                              const_cast<char*>(each.bytes.data()), each.bytes.size(), shape.data(),
-                              shape.size(), static_cast<ONNXTensorElementDataType>(each.type));
+      const auto value =
+          make<check>(api_.ReleaseValue, api_.CreateTensorWithDataAsOrtValue, memory_.get(),
+                      const_cast<char*>(each.bytes.data()), each.bytes.size(), shape.data(),
+                      shape.size(), static_cast<ONNXTensorElementDataType>(each.type));
       check(api_.BindInput(binding_.get(), each.name.data(), value.get()));
     }
     for (const std::string& name : output_names_)
@@ -143,7 +136,7 @@ class session {
  private:
   void write_output(const owned<OrtValue>& value) const {
     const auto info =
-        make(api_.ReleaseTensorTypeAndShapeInfo, api_.GetTensorTypeAndShape, value.get());
+        make<check>(api_.ReleaseTensorTypeAndShapeInfo, api_.GetTensorTypeAndShape, value.get());
     ONNXTensorElementDataType type{};
     std::size_t count = 0;
     void* data = nullptr;

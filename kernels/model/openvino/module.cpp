@@ -37,14 +37,6 @@ void check(ov_status_e status) {
   vino.host->fail(("OpenVINO: " + text.substr(text.rfind('\n') + 1)).c_str());
 }
 
-/// Calls one of the API's functions that hand back a new object through their last argument.
-template <class T, class Create, class... Arguments>
-owned<T> make(void (*release)(T*), Create create, Arguments... arguments) {
-  T* made = nullptr;
-  check(create(arguments..., &made));
-  return {made, release};
-}
-
 void start(const flagrace_host* host) {
   vino.host = host;
   if (vino.core != nullptr) return;
@@ -59,9 +51,9 @@ void start(const flagrace_host* host) {
 owned<ov_model_t> read_model(const prepared_input& source) {
   if (vino.loaded != nullptr) return {std::exchange(vino.loaded, nullptr), ov_model_free};
   if (!source.path.empty())
-    return make(ov_model_free, ov_core_read_model, vino.core, source.path.data(), nullptr);
-  return make(ov_model_free, ov_core_read_model_from_memory_buffer, vino.core,
-              source.model_bytes.data(), source.model_bytes.size(), nullptr);
+    return make<check>(ov_model_free, ov_core_read_model, vino.core, source.path.data(), nullptr);
+  return make<check>(ov_model_free, ov_core_read_model_from_memory_buffer, vino.core,
+                     source.model_bytes.data(), source.model_bytes.size(), nullptr);
 }
 
 void load(const flagrace_host* host, const void* input, std::size_t /*size*/) {
@@ -102,7 +94,7 @@ class request {
         ov_property_key_num_streams, "1", ov_property_key_hint_inference_precision, "f32",
         ov_property_key_hint_enable_cpu_pinning, "NO"));
     compiled_.reset(compiled);
-    request_ = make(ov_infer_request_free, ov_compiled_model_create_infer_request, compiled);
+    request_ = make<check>(ov_infer_request_free, ov_compiled_model_create_infer_request, compiled);
   }
 
   /// Binds the inputs where they lie.
@@ -110,8 +102,9 @@ class request {
     for (std::size_t i = 0; i < feeds_.size(); ++i) {
       std::vector<std::int64_t> extents(feeds_[i].shape.begin(), feeds_[i].shape.end());
       const ov_shape_t shape = {static_cast<std::int64_t>(extents.size()), extents.data()};
-      const auto tensor = make(ov_tensor_free, ov_tensor_create_from_host_ptr, type_of(feeds_[i]),
-                               shape, const_cast<char*>(feeds_[i].bytes.data()));
+      const auto tensor =
+          make<check>(ov_tensor_free, ov_tensor_create_from_host_ptr, type_of(feeds_[i]), shape,
+                      const_cast<char*>(feeds_[i].bytes.data()));
       check(ov_infer_request_set_input_tensor_by_index(request_.get(), i, tensor.get()));
     }
   }
@@ -121,8 +114,8 @@ class request {
   void write_outputs() {
     evaluate();
     for (std::size_t k = 0; k < outputs_; ++k) {
-      const auto tensor =
-          make(ov_tensor_free, ov_infer_request_get_output_tensor_by_index, request_.get(), k);
+      const auto tensor = make<check>(ov_tensor_free, ov_infer_request_get_output_tensor_by_index,
+                                      request_.get(), k);
       ov_element_type_e type{};
       std::size_t count = 0;
       void* data = nullptr;

@@ -27,15 +27,16 @@ FLAGRACE_INLINE line_pair lines_along(const vec3& p1, const vec3& p2) {
   return {normal, normal2, cross(p2, dual), cross(p1, dual)};
 }
 
-/// Where two circles in the bending plane cross, relative to the first particle. Circles that do not
-/// cross give their closest points.
+/// Where two circles in the bending plane cross, relative to the first particle. Circles that do
+/// not cross give their closest points.
 struct crossings {
   vec3 near, far;
   mask are_real;
 };
 
 /// The first particle may be neutral; the second has unit charge.
-FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const state& b, floats charge_b, float curvature) {
+FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const state& b,
+                                       floats charge_b, float curvature) {
   floats kb = charge_b * curvature;
   // Radii reach 1e4 cm, so the circles are taken relative to the first particle and multiplied
   // by k. The second is then kb r^2 - 2 m . r + c = 0.
@@ -63,7 +64,8 @@ FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const st
 }
 
 /// The paths to the crossing that has the smaller gap in z.
-FLAGRACE_INLINE paths paths_to(const crossings& points, const state& a, floats charge_a, const state& b, floats charge_b, float curvature) {
+FLAGRACE_INLINE paths paths_to(const crossings& points, const state& a, floats charge_a,
+                               const state& b, floats charge_b, float curvature) {
   floats ka = charge_a * curvature;
   floats kb = charge_b * curvature;
   vec3 w = b.x - a.x;
@@ -98,8 +100,8 @@ struct approach {
 };
 
 /// One straight-line step from the crossing.
-FLAGRACE_INLINE approach closest_approach(const paths& s, const state& a, floats charge_a, const state& b,
-                                          floats charge_b, float curvature) {
+FLAGRACE_INLINE approach closest_approach(const paths& s, const state& a, floats charge_a,
+                                          const state& b, floats charge_b, float curvature) {
   state a1 = moved(a, turn_by(s.first, charge_a * curvature));
   state b1 = moved(b, turn_by(s.second, charge_b * curvature));
   vec3 w = b1.x - a1.x;

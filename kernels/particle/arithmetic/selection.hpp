@@ -47,12 +47,16 @@ struct near_pair {
 
 // Step 1, geometry, in three parts. It reads only the fields before `field::covariance`.
 
-FLAGRACE_INLINE crossings pair_crossings(const floats* first, const floats* second, const parameters& cuts) {
-  return crossings_of(state_of(first), first[field::charge], state_of(second), second[field::charge], cuts.curvature);
+FLAGRACE_INLINE crossings pair_crossings(const floats* first, const floats* second,
+                                         const parameters& cuts) {
+  return crossings_of(state_of(first), first[field::charge], state_of(second),
+                      second[field::charge], cuts.curvature);
 }
 
-FLAGRACE_INLINE paths pair_paths(const floats* first, const floats* second, const crossings& points, const parameters& cuts) {
-  return paths_to(points, state_of(first), first[field::charge], state_of(second), second[field::charge], cuts.curvature);
+FLAGRACE_INLINE paths pair_paths(const floats* first, const floats* second, const crossings& points,
+                                 const parameters& cuts) {
+  return paths_to(points, state_of(first), first[field::charge], state_of(second),
+                  second[field::charge], cuts.curvature);
 }
 
 FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second, const paths& s,
@@ -66,7 +70,9 @@ FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* secon
 
 FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second,
                                         const decay& wanted, const parameters& cuts) {
-  return pair_approach(first, second, pair_paths(first, second, pair_crossings(first, second, cuts), cuts), wanted, cuts);
+  return pair_approach(first, second,
+                       pair_paths(first, second, pair_crossings(first, second, cuts), cuts), wanted,
+                       cuts);
 }
 
 /// Step 2, the chi2 of the vertex alone. It only saves time: step 3 makes the same cut.

@@ -174,7 +174,8 @@ class track_sorter {
       const float* source = first_field(input, track);
       FLAGRACE_UNROLL
       for (int f = 0; f < field::count; f += lanes::width) {
-        // A quarter of a transpose, which is faster than a gather. The input goes on past its blocks.
+        // A quarter of a transpose, which is faster than a gather. The input goes on past its
+        // blocks.
         const float* rows[lanes::width];
         FLAGRACE_UNROLL
         for (int k = 0; k < lanes::width; ++k) rows[k] = source + (f + k) * block_tracks;

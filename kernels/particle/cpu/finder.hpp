@@ -77,9 +77,10 @@ class finder {
       size = end + compress_store(second_path + end, s.second, passes);
     }
 
-    /// Calls each `step(at, live)` in turn for a group of full vectors, then for the next group, and
-    /// keeps the rest. At the end of a decay it takes the rest too, with a valid pair in the idle
-    /// lanes. One vector's work is a long chain, and in short loops the processor overlaps several.
+    /// Calls each `step(at, live)` in turn for a group of full vectors, then for the next group,
+    /// and keeps the rest. At the end of a decay it takes the rest too, with a valid pair in the
+    /// idle lanes. One vector's work is a long chain, and in short loops the processor overlaps
+    /// several.
     template <class... Step>
     FLAGRACE_INLINE void drain(bool is_last, Step... steps) {
       const int total = size;

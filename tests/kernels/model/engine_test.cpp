@@ -155,8 +155,7 @@ TEST(loader, reads_the_file_again_and_plans_what_was_prepared) {
 }
 
 void expect_agreement_with_and_without_loading(const std::string& peer) {
-  EXPECT_TRUE(
-      passes_everywhere(*prepared("", {{"model", "cnn"}, {"batch", "5"}}), {peer}));
+  EXPECT_TRUE(passes_everywhere(*prepared("", {{"model", "cnn"}, {"batch", "5"}}), {peer}));
   SKIP_WITHOUT(shared_path("models"));
   for (const std::string& name : real_models) {
     const auto work = prepared(shared_path("models") / name);
