@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "../lanes.hpp"
+#include "../interface/memory.hpp"
 
 namespace flagrace::detail {
 

@@ -58,7 +58,8 @@ struct operations
 
   static FLAGRACE_INLINE V exp(V x) { return xsimd::exp(x); }
   static FLAGRACE_INLINE V log(V x) { return xsimd::log(x); }
-  static FLAGRACE_INLINE V pow(V x, V y) { return xsimd::pow(x, y); }
+  /// Version 8.1 makes 0 of 0 to the power of 0.
+  static FLAGRACE_INLINE V pow(V x, V y) { return select(y == V(0), V(1), xsimd::pow(x, y)); }
   static FLAGRACE_INLINE V tanh(V x) { return xsimd::tanh(x); }
   static FLAGRACE_INLINE V asin(V x) { return xsimd::asin(x); }
   static FLAGRACE_INLINE V acos(V x) { return xsimd::acos(x); }

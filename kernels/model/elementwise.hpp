@@ -69,7 +69,8 @@
   X(divide, "", false, x / y, x / y)                                                                \
   X(power, "", false, std::pow(x, y), raised(x, y))                                                 \
   X(modulo, "", false, x - y * std::floor(x / y), x - y * floor(x / y))                             \
-  X(remainder, "", false, std::fmod(x, y), x - y * truncated(x / y))                                \
+  X(whole_power, "", false, std::trunc(std::pow(x, y)), whole_power(x, y))                          \
+  X(remainder, "", false, std::fmod(x, y), remainder_of(x, y))                                      \
   X(maximum, "Max", false, std::max(x, y), max(x, y))                                               \
   X(minimum, "Min", false, std::min(x, y), min(x, y))                                               \
   X(parametric_relu, "", false, x < 0 ? x * y : x, select(x < 0.0F, x * y, x))                      \

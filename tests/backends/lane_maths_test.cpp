@@ -97,7 +97,7 @@ TEST_P(lanes, mathematics_holds_at_the_edges) {
       {"log", {1, 0, -1}, {0, -infinity, none}},
       {"rsqrt", {0, infinity, -1, none}, {infinity, 0, none, none}},
       {"hypot", {0, 3, infinity, none}, {0, 3, infinity, none}, {0, 0, 1, 1}},
-      {"pow", {0, 5, -2, -2, -2}, {0, 1, 4, -8, none}, {2, 0, 2, 3, 0.5}},
+      {"pow", {0, 0, 5, -2, -2, -2}, {1, 0, 1, 4, -8, none}, {0, 2, 0, 2, 3, 0.5}},
       {"tanh", {0, 100, -infinity, none}, {0, 1, -1, none}},
       {"asin", {0, 1, -1, 1.5, none}, {0, pi / 2, -pi / 2, none, none}},
       {"acos", {0, 1, -1, 1.5, none}, {pi / 2, 0, pi, none, none}},

@@ -93,6 +93,25 @@ FLAGRACE_RARE floats area_sine(floats x) {
 FLAGRACE_RARE floats arc_tangent(floats y, floats x) { return lanes::atan2(y, x); }
 FLAGRACE_RARE lanes::sine_cosine turned(floats x) { return lanes::sincos(x); }
 FLAGRACE_RARE floats raised(floats x, floats y) { return lanes::pow(x, y); }
+
+/// By squaring, which is exact where a library's power is not. Beyond 31, only the parity of a
+/// whole exponent matters to a result that fits.
+FLAGRACE_RARE floats whole_power(floats x, floats y) {
+  const lanes::ints whole(lanes::min(lanes::abs(y), 0x1p24F));
+  const lanes::ints times = lanes::min(whole, 30 + (whole & 1));
+  floats result = 1.0F;
+  floats square = x;
+  for (int bit = 1; bit < 32; bit *= 2, square *= square)
+    result = lanes::select((times & bit) == 0, result, result * square);
+  return truncated(lanes::select(floats(whole) == y, result, raised(x, y)));
+}
+
+/// In double, where the product is exact for any quotient below 2^29.
+FLAGRACE_RARE floats remainder_of(floats x, floats y) {
+  const lanes::doubles size(lanes::abs(x));
+  const lanes::doubles unit(lanes::abs(y));
+  return lanes::copysign(floats(size - unit * lanes::floor(size / unit)), x);
+}
 #undef FLAGRACE_RARE
 
 FLAGRACE_INLINE floats tangent(floats x) {

@@ -121,12 +121,8 @@ value_id power(node_context& node) {
     if (times == 3)
       return node.combine(combiner::multiply, {node.combine(combiner::multiply, {x, x}), x});
   }
-  if (!is_integer(node.type(x))) return combination<combiner::power>(node);
-  // A library's power of whole numbers may be a rounding short of one.
-  const value_id near = node.combine(combiner::power, {x, node.input(1)}, element_type::float32);
-  return node.apply({function_kind::truncate},
-                    node.combine(combiner::multiply, {near, node.number(1 + 1e-6, near)}),
-                    node.type(x));
+  return is_integer(node.type(x)) ? combination<combiner::whole_power>(node)
+                                  : combination<combiner::power>(node);
 }
 
 value_id modulo(node_context& node) {

@@ -115,7 +115,7 @@ value_id gather_nd(node_context& node) {
 
 /// With known indices, each row of the result is simply one of the data or one of the updates.
 value_id scatter_nd(node_context& node) {
-  if (node.text("reduction", "none") != "none") throw input_error("its reduction is not supported");
+  node.refuse_if(node.text("reduction", "none") != "none", "reduction");
   const dims in = node.shape(node.input(0));
   const tensor indices = node.parameter(1);
   const integers rows =

@@ -61,14 +61,14 @@ class comparison {
         (worst >= 0 && (worst * scale <= 0.1 * reference.peak || reference.peak >= scale));
     if (worst <= worst_) return;
     worst_ = worst;
-    where_ = fmt::format("element {} of {} is {:.7g}, and {} has {:.7g}", worst_at, output,
+    where_ = fmt::format("element {} of {} is {:.8g}, and {} has {:.8g}", worst_at, output,
                          worst_value, source, expected[worst_at]);
   }
 
   judgement verdict(std::size_t near_ties) const {
     judgement result;
-    if (near_ties > 0) {
-      result.findings.push_back({"TopK",
+    if (near_ties + forgiven_ > 0) {
+      result.findings.push_back({"rounding",
                                  {{"near_ties", static_cast<double>(near_ties)},
                                   {"forgiven_values", static_cast<double>(forgiven_)}}});
     }
@@ -126,15 +126,14 @@ judgement compare(const std::vector<trial>& trials, const graph& model, std::str
   return all.verdict(near_ties);
 }
 
-/// A variant does not say which ties it swapped. So the first alternative swaps all, and each of
-/// the others a seeded half. An element seldom depends on more than a few.
+/// A variant does not say which ties it swapped. So the first alternative swaps none, the second
+/// all, and each of the others a seeded half. An element seldom depends on more than a few.
 void add_alternatives(trial& each) {
-  constexpr std::size_t most = 16;
-  const std::size_t wanted = each.near_ties <= 1 ? each.near_ties : most;
+  const std::size_t wanted = each.near_ties <= 1 ? 1 + each.near_ties : 16;
   std::mt19937_64 random(1);
-  while (each.alternatives.size() < wanted) {
-    near_ties ties{.swaps = [&] { return each.alternatives.empty() || random() % 2 == 0; }};
-    each.alternatives.push_back(evaluate_reference(each.net, ties));
+  for (std::size_t made = each.alternatives.size(); made < wanted; ++made) {
+    near_ties ties{.swaps = [&] { return made > 1 ? random() % 2 == 0 : made == 1; }};
+    each.alternatives.push_back(evaluate_reference(each.net, ties, true));
   }
 }
 

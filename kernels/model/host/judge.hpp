@@ -16,7 +16,8 @@ struct trial {
   /// Computed when it is first needed.
   std::vector<reference_output> reference;
   std::size_t near_ties = 0;
-  /// The reference with some of those swapped. Computed only if an output is off.
+  /// Other results that are as right: rounded after each operation, and with some near-ties
+  /// swapped. Computed only if an output is off.
   std::vector<std::vector<reference_output>> alternatives;
 };
 

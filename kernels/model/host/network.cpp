@@ -33,7 +33,8 @@ const std::map<std::string_view, rule>& rules() {
 
 /// The node's own name, or else that of its result.
 std::string name_of(const node& each) {
-  return printable(each.name.empty() && !each.outputs.empty() ? each.outputs[0] : each.name);
+  const auto result = std::ranges::find_if_not(each.outputs, &std::string::empty);
+  return printable(each.name.empty() && result != each.outputs.end() ? *result : each.name);
 }
 
 std::string place_of(const node& each) {

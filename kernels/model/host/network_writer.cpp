@@ -18,7 +18,8 @@ constexpr double max_folded_work = 1 << 29;
 /// Whether that input is an index, a condition or an exponent, and so may be of another type.
 bool has_own_type(const operation& made, std::size_t input) {
   if (made.combine == combiner::where) return input == 0;
-  return input == 1 && (made.kind == operation_kind::gather || made.combine == combiner::power);
+  return input == 1 && (made.kind == operation_kind::gather || made.combine == combiner::power ||
+                        made.combine == combiner::whole_power);
 }
 
 }  // namespace

@@ -94,6 +94,12 @@ std::vector<float> node_context::reals(std::string_view name) const {
   return held != nullptr ? *held : std::vector<float>();
 }
 
+void node_context::refuse_if(bool is_set, std::string_view attribute_name) const {
+  if (!is_set) return;
+  throw input_error(fmt::format("its attribute {} is not supported", attribute_name),
+                    fmt::format("export the {} without it", printable(source_.op_type)));
+}
+
 strings node_context::texts(std::string_view name) const {
   const auto* held = find<strings>(name);
   return held != nullptr ? *held : strings();

@@ -44,6 +44,8 @@ class node_context : public network_writer {
   /// A list that was the attribute `name` before opset `since`, and is an input from then on.
   integers moved_list(std::string_view name, std::size_t index, std::int64_t since) const;
 
+  void refuse_if(bool is_set, std::string_view attribute_name) const;
+
   /// Gives the node's second output, then its third, and so on.
   void add_output(value_id id) { outputs_.push_back(id); }
   /// Returns all the node's outputs.

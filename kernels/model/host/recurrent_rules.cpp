@@ -89,9 +89,8 @@ class recurrent_node {
 
  private:
   void refuse_what_is_not_supported() const {
-    if (node_.has("clip") || node_.integer("input_forget", 0) != 0) {
-      throw input_error("its attributes clip and input_forget are not supported");
-    }
+    node_.refuse_if(node_.has("clip"), "clip");
+    node_.refuse_if(node_.integer("input_forget", 0) != 0, "input_forget");
     if (terms_.steps == 0 || terms_.size == 0 || terms_.size > max_recurrent_size) {
       throw input_error(fmt::format("it has {} steps of size {}, and needs a size from 1 to {}",
                                     terms_.steps, terms_.size, max_recurrent_size));
@@ -99,7 +98,7 @@ class recurrent_node {
     if (!node_.has_input(4)) return;
     for (const std::int64_t length : node_.parameter(4).integers()) {
       if (length == static_cast<std::int64_t>(terms_.steps)) continue;
-      throw input_error("sequences of different lengths are not supported",
+      throw input_error("sequences that are shorter than its input are not supported",
                         "export it with padded sequences");
     }
   }

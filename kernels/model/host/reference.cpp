@@ -467,7 +467,7 @@ reals known_reals(const value& each) {
 
 }  // namespace
 
-std::vector<reference_output> evaluate_reference(const network& net, near_ties& ties) {
+std::vector<reference_output> evaluate_reference(const network& net, near_ties& ties, bool rounds) {
   dims readers(net.values.size());
   for (const value_id id : net.outputs) ++readers[id];
   for (const operation& each : net.operations) {
@@ -483,6 +483,9 @@ std::vector<reference_output> evaluate_reference(const network& net, near_ties& 
     std::vector<const reals*> inputs;
     for (const value_id id : each.inputs) inputs.push_back(&read(id));
     values[each.output] = evaluator(each, net, inputs, ties).result();
+    for (double& x : values[each.output]) {
+      if (rounds && std::abs(x) <= std::numeric_limits<float>::max()) x = static_cast<float>(x);
+    }
     if (is_integer(net.values[each.output].type) && peak_of(values[each.output]) > max_integer) {
       throw input_error(
           fmt::format("node \"{}\" gives an integer past the limit of {}", each.name, max_integer));

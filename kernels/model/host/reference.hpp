@@ -27,8 +27,10 @@ struct near_ties {
 };
 
 /// The outputs of a network, for the inputs that it was analysed with. Throws input_error if an
-/// index is out of range, or an integer too large.
-std::vector<reference_output> evaluate_reference(const network& net, near_ties& ties);
+/// index is out of range, or an integer too large. With `rounds`, each operation's result is
+/// rounded to a float, as a model that adds a mask of -1e9 expects.
+std::vector<reference_output> evaluate_reference(const network& net, near_ties& ties,
+                                                 bool rounds = false);
 
 /// An index, counted from the end if negative. Throws input_error if it is outside the axis.
 std::size_t position_of(double index, std::size_t extent);

@@ -28,7 +28,7 @@ double source_of(const node_context& node, const resized_axis& axis, double at) 
   if (mode == "half_pixel_symmetric") return centred + axis.in / 2 * (1 - axis.out / exact_out);
   if (mode == "tf_half_pixel_for_nn") return centred + 0.5;
   if (mode == "asymmetric") return at / axis.scale;
-  if (mode == "align_corners") return axis.out > 1 ? at * (axis.in - 1) / (exact_out - 1) : 0;
+  if (mode == "align_corners") return axis.out > 1 ? at * (axis.in - 1) / (axis.out - 1) : 0;
   throw input_error(fmt::format("its coordinate mode \"{}\" is not supported", printable(mode)));
 }
 
@@ -87,10 +87,9 @@ value_id resized_along(node_context& node, value_id x, std::size_t which,
 }
 
 value_id resize(node_context& node) {
-  if (node.integer("antialias", 0) != 0 ||
-      node.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
-    throw input_error("its attributes antialias and keep_aspect_ratio_policy are not supported");
-  }
+  node.refuse_if(node.integer("antialias", 0) != 0, "antialias");
+  node.refuse_if(node.text("keep_aspect_ratio_policy", "stretch") != "stretch",
+                 "keep_aspect_ratio_policy");
   value_id x = node.input(0);
   dims shape = node.shape(x);
   const dims axes =

@@ -12,9 +12,10 @@ namespace {
 bool is_in_scope(const fs::path& folder) {
   static const strings operators = supported_operators();
   // What the manual says is refused. The windows compute their own length from an input.
+  // The last two expect corners that are not aligned, against the operator's text and ONNX Runtime.
   static const strings refused = split(
       "training _mask with_argmax crop_and_resize scatternd_add scatternd_multiply "
-      "window",
+      "window downsample_scales_linear_align downsample_scales_cubic_align",
       " ");
   const std::string name = folder.filename();
   if (std::ranges::any_of(refused, [&](const std::string& part) { return contains(name, part); }))

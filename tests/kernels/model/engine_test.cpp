@@ -83,7 +83,7 @@ TEST(engine, random_dense_networks_match_the_reference) {
 }
 
 TEST(engine, random_recurrent_graph_and_winograd_layers_match_the_reference) {
-  for (std::uint64_t seed = 0; seed < 600; ++seed)
+  for (std::uint64_t seed = 0; seed < 700; ++seed)
     EXPECT_TRUE(passes_everywhere(*prepared(random_layer_graph(seed)))) << "seed " << seed;
 }
 

@@ -145,6 +145,33 @@ TEST(opsets, gelu_is_exact_unless_it_asks_for_tanh) {
                 {-0.04540231F, -0.00363739F});
 }
 
+TEST(opsets, powers_and_remainders_are_exact) {
+  graph_builder model(1);
+  const auto as_integer = [&] { return model.add("Cast", {model.input({6})}, {{"to", whole(7)}}); };
+  const strings inputs = {as_integer(), as_integer()};
+  expect_output(model.finish({model.add("Pow", inputs)}),
+                {{5, -3, 0, -1, 2, 1}, {10, 15, 0, 101, -1, -7}}, {6},
+                {9765625, -14348907, 1, -1, 0, 1});
+  expect_output(one_node("Mod", {{3}, {3}}, {{"fmod", whole(1)}}), {{1, 1e8, -7}, {0.1F, 3, 4}},
+                {3}, {0.09999999F, 1, -3});
+}
+
+TEST(opsets, resize_aligns_the_corners_when_the_scaled_length_is_a_fraction) {
+  graph_builder model(1);
+  const std::string y =
+      model.add("Resize", {model.input({3}), "", model.uniform({1}, 1.8F, 1.8F)},
+                {{"mode", "linear"}, {"coordinate_transformation_mode", "align_corners"}});
+  expect_output(model.finish({y}), {{0, 2, 4}}, {5}, {0, 1, 2, 3, 4});
+}
+
+TEST(judge, forgives_what_a_model_means_float32_to_round_away) {
+  graph_builder model(1);
+  const std::string masked = model.add("Add", {model.input({1, 4}), model.uniform({}, -1e9, -1e9)});
+  const graph whole_model = model.finish({model.add("Softmax", {masked})});
+  expect_output(whole_model, {{1, 2, 3, 4}}, {1, 4}, {0.25, 0.25, 0.25, 0.25});
+  EXPECT_FALSE(prepared(whole_model)->judge(bytes_of({1, 0, 0, 0})).is_right);
+}
+
 TEST(opsets, an_if_on_a_shape_takes_its_branch) {
   const auto branch = [](const std::string& op_type, const std::string& outer) {
     return std::make_shared<const graph>(

@@ -21,7 +21,8 @@ graph neighbour_graph(std::uint64_t seed, const dims& shape, std::size_t neighbo
 /// A layer of an interaction network, in which matrices of ones pair all the points up.
 graph all_pairs_graph(std::uint64_t seed, const dims& shape, std::size_t filters);
 
-/// One of those two, a recurrent layer, a reduction, a TopK or a wide convolution, in odd sizes.
+/// One of those two, a recurrent layer, a reduction, a TopK or a separable or wide convolution, in
+/// odd sizes.
 graph random_layer_graph(std::uint64_t seed);
 
 inline std::string integer_list(graph_builder& net, const integers& values) {

@@ -13,7 +13,7 @@ class random_layer {
 
   graph make() {
     const dims points = {between(1, 3), between(2, 40), between(9, 30)};
-    switch (seed_ % 6) {
+    switch (seed_ % 7) {
       case 0:
         return neighbour_graph(seed_, points, between(1, 8), between(1, 40));
       case 1:
@@ -24,6 +24,8 @@ class random_layer {
         return reduction();
       case 4:
         return top_k();
+      case 5:
+        return separable();
       default:
         return wide_convolution();
     }
@@ -96,6 +98,26 @@ class random_layer {
         net_.add("TopK", {x, count},
                  {{"axis", as_signed(axis)}, {"largest", as_signed(between(0, 1))}}),
         2);
+  }
+
+  /// Two depthwise convolutions, each with a pointwise one after it, over lines long enough to be
+  /// shared.
+  graph separable() {
+    std::string x = net_.input({random_() % 4 == 0 ? 2U : 1U, 2, between(3, 24), between(3, 50)});
+    std::size_t channels = 2;
+    for (int layer = 0; layer < 2; ++layer) {
+      const std::size_t filters = between(2, 36);
+      const std::int64_t stride = as_signed(between(1, 2));
+      x = net_.add("Conv", {x, net_.weights({channels, 1, 3, 3}), net_.uniform({channels})},
+                   {{"group", as_signed(channels)},
+                    {"pads", integers(4, 1)},
+                    {"strides", integers(2, stride)}});
+      x = net_.add(one_of("Relu Identity Tanh"), {x});
+      if (random_() % 4 == 0) x = net_.add("Transpose", {x}, {{"perm", integers{0, 1, 3, 2}}});
+      x = net_.add("Conv", {x, net_.weights({filters, channels, 1, 1}), net_.uniform({filters})});
+      channels = filters;
+    }
+    return net_.finish({x});
   }
 
   /// Wide enough for Winograd's method, which needs its input channels-last.
