@@ -36,7 +36,7 @@ bool is_set_apart(const function_place& place, const source_function& function, 
       contains(place.file, "/include/flagrace/")) {
     return false;
   }
-  return function.inlined_bytes >= large_function_bytes ||
+  return function.inlined_bytes() >= large_function_bytes ||
          (rule == set_apart::own_and_large && !is_library_file(place.file));
 }
 
@@ -150,7 +150,7 @@ class function_inquiry {
       const source_function& function = entry.second;
       if (function.name != name && !(function.is_static && function.name == last_name_in(name)))
         continue;
-      if (best == nullptr || function.inlined_bytes > best->second.inlined_bytes) best = &entry;
+      if (best == nullptr || function.inlined_bytes() > best->second.inlined_bytes()) best = &entry;
     }
     return best;
   }

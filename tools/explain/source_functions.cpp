@@ -45,7 +45,7 @@ void add_functions_in(Dwarf_Die scope, const function_place* caller, source_func
     function.name = name_of_symbol(linkage_name(scope));
     function.is_static = !has_attribute(scope, DW_AT_external);
     if (is_inlined && caller != nullptr) {
-      function.inlined_bytes = std::max(function.inlined_bytes, code_bytes_of(scope));
+      ++function.inlined_copies;
       function.callers[*caller] += code_bytes_of(scope);
     }
     add_functions_in(scope, &place, into);
@@ -93,6 +93,12 @@ void add_attribute(std::string& text, std::size_t at, const std::string& attribu
 }
 
 }  // namespace
+
+std::uint64_t source_function::inlined_bytes() const {
+  std::uint64_t total = 0;
+  for (const auto& [caller, bytes] : callers) total += bytes;
+  return inlined_copies == 0 ? 0 : total / inlined_copies;
+}
 
 void read_source_functions(const fs::path& object, source_functions& into) {
   // libdw by itself would not apply an object's relocations.

@@ -27,10 +27,13 @@ struct source_function {
   /// With its scopes, if the compiler tells them, and without arguments.
   std::string name;
   bool is_static = false;
-  /// The largest copy of it that was inlined.
-  std::uint64_t inlined_bytes = 0;
+  std::uint64_t inlined_copies = 0;
   /// The bytes that were inlined into each of its callers.
   std::map<function_place, std::uint64_t> callers;
+
+  /// The mean over its inlined copies. A single copy of the smallest wrapper can be large, where
+  /// the compiler counts the spills around it as its code.
+  std::uint64_t inlined_bytes() const;
 };
 
 using source_functions = std::map<function_place, source_function>;
