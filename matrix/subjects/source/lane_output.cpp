@@ -139,16 +139,15 @@ results::check_record judge_lane_output(std::string_view output, const lane_refe
   const output_distance off = distance_between(*got, *reference, tolerance);
   results::check_record record = judge_by_reference(off, tolerance);
   const bool is_rounded_off = off.mismatch.empty() && off.beyond > 0;
-  if (is_rounded_off && !std::ranges::equal(got->arrays, reference->arrays, {}, &array_header::type,
-                                            &array_header::type)) {
-    record.reason += ", which is the result in double";
-  }
+  const bool is_narrower = !std::ranges::equal(got->arrays, reference->arrays, {},
+                                               &array_header::type, &array_header::type);
+  if (is_rounded_off && is_narrower) record.reason += ", which is the result in double";
   if (!has_same_arrays(precise, reference)) return record;
 
   const output_distance own = distance_between(*got, *precise, tolerance);
   const output_distance theirs = distance_between(*reference, *precise, tolerance);
   // Then the kernel rounds nowhere in its lanes, but it may well do so in plain variables.
-  if (theirs.largest == 0) return record;
+  if (theirs.largest == 0 && !is_narrower) return record;
   record.precise_error = own.error();
   if (theirs.beyond > 0) {
     record.caveat = fmt::format(
