@@ -72,7 +72,7 @@ TEST_F(command_line, a_run_feeds_every_printer_and_collate_gives_the_same_bytes)
 }
 
 TEST_F(command_line, a_miscomputing_variant_is_wrong_and_left_unranked) {
-  write_file(folder / "skew.hpp", "#include <cmath>\n#define sqrtf(x) sqrtf(1.01F * (x))\n");
+  write_file(folder / "skew.hpp", "#define __builtin_sqrtf(x) __builtin_sqrtf(1.01F * (x))\n");
   const std::string wrong = "scalar g++ -O0 -include skew.hpp";
   const std::string arguments =
       "quick --backend scalar --flags '-O0 -include skew.hpp' --flags -O2 "
