@@ -139,7 +139,7 @@ class sliding_task : public image_task {
         const float* weights = weights_.data() + channel;
         floats sums[row_pixels];
         FLAGRACE_UNROLL
-        for (int p = 0; p < row_pixels; ++p) sums[p] = lanes::load(weights);
+        for (floats& sum : sums) sum = lanes::load(weights);
         for (const tap* row = terms.first; row != terms.end; row += 3) {
           const floats weight[3] = {lanes::load(weights + row[0].weight_offset),
                                     lanes::load(weights + row[1].weight_offset),
