@@ -13,7 +13,7 @@ endfunction()
 
 flagrace_library(model_cases SOURCES conformance.cpp random_graphs.cpp random_layers.cpp
                  PUBLIC flagrace_model_host)
-flagrace_test(model SOURCES engine_test.cpp harness.cpp host_test.cpp
+flagrace_test(model SOURCES engine_test.cpp harness.cpp host_test.cpp opsets_test.cpp
               LIBRARIES flagrace_model_cases ${CMAKE_DL_LIBS})
 
 set(modules ${FLAGRACE_CPU_BACKENDS})

@@ -13,13 +13,10 @@
 #include "support/error.hpp"
 #include "tests/kernels/model/harness.hpp"
 #include "tests/kernels/model/random_graphs.hpp"
+#include "tests/kernels/model/small_models.hpp"
 
 namespace flagrace::kernels::model::testing {
 namespace {
-
-using values = std::vector<float>;
-
-std::int64_t whole(int number) { return number; }
 
 values floats_in(std::string_view bytes) {
   values result(bytes.size() / sizeof(float));
@@ -31,39 +28,10 @@ std::string bytes_of(const values& numbers) {
   return std::string(tensor::of_floats({numbers.size()}, numbers).bytes);
 }
 
-graph one_node(const std::string& op_type, const std::vector<dims>& inputs,
-               const graph_builder::attributes& settings = {}, int opset = 13) {
-  graph_builder model(1, opset);
-  strings names;
-  for (const dims& shape : inputs) names.push_back(model.input(shape));
-  return model.finish({model.add(op_type, names, settings)});
-}
-
 /// y = Relu(x), for rows of 2.
 graph batched_relu() {
   graph_builder model(1);
   return model.finish({model.add("Relu", {model.batched_input({2})})});
-}
-
-void write_tensor(const fs::path& file, const dims& shape, const values& numbers,
-                  const std::string& name = "") {
-  write_file(file, serialise(named_tensor{name, tensor::of_floats(shape, numbers)}));
-}
-
-/// Expects a model's one output to be `expected`, in the reference and on every backend.
-void expect_output(const graph& model, const std::vector<values>& inputs, const dims& shape,
-                   const values& expected) {
-  const scratch_folder folder;
-  write_file(folder / "model.onnx", serialise(model));
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    dims extents;
-    for (const dimension& each : model.inputs[i].shape.value())
-      extents.push_back(each.extent.value_or(1));
-    write_tensor(folder / ("test_data_set_0/input_" + std::to_string(i) + ".pb"), extents,
-                 inputs[i]);
-  }
-  write_tensor(folder / "test_data_set_0/output_0.pb", shape, expected);
-  EXPECT_TRUE(passes_everywhere(*prepared(folder.path())));
 }
 
 std::string refusal_of(const graph& model, const key_values& keys = {}) {
@@ -74,119 +42,12 @@ const plan& plan_of(const problem& work) {
   return reinterpret_cast<const prepared_input*>(work.input().data())->evaluations[0].plan();
 }
 
-TEST(opsets, softmax_covers_all_later_axes_before_13_and_one_axis_from_then_on) {
-  const values zeros(4, 0);
-  expect_output(one_node("Softmax", {{1, 2, 2}}, {{"axis", whole(1)}}, 11), {zeros}, {1, 2, 2},
-                values(4, 0.25F));
-  expect_output(one_node("Softmax", {{1, 2, 2}}, {{"axis", whole(1)}}, 13), {zeros}, {1, 2, 2},
-                values(4, 0.5F));
-}
-
-TEST(opsets, old_attributes_mean_what_the_inputs_that_replaced_them_do) {
-  const values x = {1, 2, 3, 4, 5, 6};
-  expect_output(one_node("Clip", {{6}}, {{"min", 2.0F}, {"max", 4.0F}}, 6), {x}, {6},
-                {2, 2, 3, 4, 4, 4});
-  expect_output(one_node("Add", {{2, 3}, {2}}, {{"broadcast", whole(1)}, {"axis", whole(0)}}, 6),
-                {x, {10, 20}}, {2, 3}, {11, 12, 13, 24, 25, 26});
-  expect_output(
-      one_node("Slice", {{2, 3}},
-               {{"starts", integers{1}}, {"ends", integers{9}}, {"axes", integers{1}}}, 9),
-      {x}, {2, 2}, {2, 3, 5, 6});
-  expect_output(one_node("Pad", {{6}}, {{"pads", integers{1, -2}}, {"value", 9.0F}}, 10), {x}, {5},
-                {9, 1, 2, 3, 4});
-  expect_output(one_node("Unsqueeze", {{6}}, {{"axes", integers{0, -1}}}, 11), {x}, {1, 6, 1}, x);
-}
-
-TEST(opsets, recent_forms_of_reduce_mean_pad_and_pooling_are_read) {
-  const values x = {1, 2, 3, 4, 5, 6};
-  graph_builder model(1, 21);
-  const std::string input = model.input({2, 3});
-  expect_output(model.finish({model.add("ReduceMean", {input, integer_list(model, {-1})},
-                                        {{"keepdims", whole(0)}})}),
-                {x}, {2}, {2, 5});
-  expect_output(
-      model.finish({model.add("ReduceMean", {input}, {{"noop_with_empty_axes", whole(1)}})}), {x},
-      {2, 3}, x);
-  expect_output(model.finish({model.add(
-                    "Pad", {input, integer_list(model, {1, 0}), "", integer_list(model, {1})},
-                    {{"mode", "wrap"}})}),
-                {x}, {2, 4}, {3, 1, 2, 3, 6, 4, 5, 6});
-  // Rounding up gives a last window that is half empty, but none that starts past the input.
-  const graph_builder::attributes rounded = {{"kernel_shape", integers{2}},
-                                             {"strides", integers{2}},
-                                             {"ceil_mode", whole(1)},
-                                             {"count_include_pad", whole(1)}};
-  expect_output(one_node("AveragePool", {{1, 1, 3}}, rounded, 19), {{1, 2, 4}}, {1, 1, 2},
-                {1.5F, 4});
-  expect_output(
-      one_node("MaxPool", {{1, 1, 2}},
-               {{"kernel_shape", integers{1}}, {"strides", integers{2}}, {"ceil_mode", whole(1)}},
-               22),
-      {{1, 2}}, {1, 1, 1}, {1});
-}
-
-TEST(opsets, matmul_takes_vectors_on_either_side) {
-  expect_output(one_node("MatMul", {{2}, {2, 3}}), {{1, 2}, {1, 2, 3, 4, 5, 6}}, {3}, {9, 12, 15});
-  expect_output(one_node("MatMul", {{3, 2}, {2}}), {{1, 2, 3, 4, 5, 6}, {1, 2}}, {3}, {5, 11, 17});
-}
-
-TEST(opsets, batch_normalisation_takes_a_vector) {
-  graph_builder model(1);
-  const auto one = [&](float x) { return model.uniform({1}, x, x); };
-  const std::string y =
-      model.add("BatchNormalization", {model.input({2}), one(3), one(1), one(2), one(4)},
-                {{"epsilon", 0.0F}});
-  expect_output(model.finish({y}), {{4, 0}}, {2}, {4, -2});
-}
-
-TEST(opsets, gelu_is_exact_unless_it_asks_for_tanh) {
-  expect_output(one_node("Gelu", {{2}}, {}, 20), {{-2, -3}}, {2}, {-0.04550026F, -0.00404969F});
-  expect_output(one_node("Gelu", {{2}}, {{"approximate", "tanh"}}, 20), {{-2, -3}}, {2},
-                {-0.04540231F, -0.00363739F});
-}
-
-TEST(opsets, powers_and_remainders_are_exact) {
-  graph_builder model(1);
-  const auto as_integer = [&] { return model.add("Cast", {model.input({6})}, {{"to", whole(7)}}); };
-  const strings inputs = {as_integer(), as_integer()};
-  expect_output(model.finish({model.add("Pow", inputs)}),
-                {{5, -3, 0, -1, 2, 1}, {10, 15, 0, 101, -1, -7}}, {6},
-                {9765625, -14348907, 1, -1, 0, 1});
-  expect_output(one_node("Mod", {{3}, {3}}, {{"fmod", whole(1)}}), {{1, 1e8, -7}, {0.1F, 3, 4}},
-                {3}, {0.09999999F, 1, -3});
-}
-
-TEST(opsets, resize_aligns_the_corners_when_the_scaled_length_is_a_fraction) {
-  graph_builder model(1);
-  const std::string y =
-      model.add("Resize", {model.input({3}), "", model.uniform({1}, 1.8F, 1.8F)},
-                {{"mode", "linear"}, {"coordinate_transformation_mode", "align_corners"}});
-  expect_output(model.finish({y}), {{0, 2, 4}}, {5}, {0, 1, 2, 3, 4});
-}
-
 TEST(judge, forgives_what_a_model_means_float32_to_round_away) {
   graph_builder model(1);
   const std::string masked = model.add("Add", {model.input({1, 4}), model.uniform({}, -1e9, -1e9)});
   const graph whole_model = model.finish({model.add("Softmax", {masked})});
   expect_output(whole_model, {{1, 2, 3, 4}}, {1, 4}, {0.25, 0.25, 0.25, 0.25});
   EXPECT_FALSE(prepared(whole_model)->judge(bytes_of({1, 0, 0, 0})).is_right);
-}
-
-TEST(opsets, an_if_on_a_shape_takes_its_branch) {
-  const auto branch = [](const std::string& op_type, const std::string& outer) {
-    return std::make_shared<const graph>(
-        graph{.outputs = {{"y"}}, .nodes = {{op_type, {outer}, {"y"}}}});
-  };
-  for (const int size : {2, 3}) {
-    graph_builder model(1);
-    const std::string x = model.add("Abs", {model.input({2})});
-    const std::string test =
-        model.add("Equal", {model.add("Size", {model.input({2})}), integer_list(model, {size})});
-    const std::string y = model.add(
-        "If", {test}, {{"then_branch", branch("Sqrt", x)}, {"else_branch", branch("Neg", x)}});
-    expect_output(model.finish({y}), {{-4, 9}, {0, 0}}, {2},
-                  size == 2 ? values{2, 3} : values{-4, -9});
-  }
 }
 
 TEST(planner, applies_a_layer_over_edges_to_their_ends) {
