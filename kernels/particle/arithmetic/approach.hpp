@@ -35,8 +35,14 @@ struct crossings {
 };
 
 /// The first particle may be neutral; the second has unit charge.
-FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const state& b,
-                                       floats charge_b, float curvature) {
+struct helix_pair {
+  state a, b;
+  floats charge_a, charge_b;
+  float curvature;
+};
+
+FLAGRACE_INLINE crossings crossings_of(const helix_pair& both) {
+  const auto& [a, b, charge_a, charge_b, curvature] = both;
   floats kb = charge_b * curvature;
   // Radii reach 1e4 cm, so the circles are taken relative to the first particle and multiplied
   // by k. The second is then kb r^2 - 2 m . r + c = 0.
@@ -63,15 +69,20 @@ FLAGRACE_INLINE crossings crossings_of(const state& a, floats charge_a, const st
   return {fma(line, t_near, foot), fma(line, t_far, foot), do_cross};
 }
 
-/// The paths to the crossing that has the smaller gap in z.
-FLAGRACE_INLINE paths paths_to(const crossings& points, const state& a, floats charge_a,
-                               const state& b, floats charge_b, float curvature) {
+/// The paths to a point that is given relative to the first particle.
+FLAGRACE_INLINE paths paths_to(const vec3& point, const helix_pair& both) {
+  const auto& [a, b, charge_a, charge_b, curvature] = both;
+  return {path_towards(point, a.p, charge_a * curvature),
+          path_towards(point - (b.x - a.x), b.p, charge_b * curvature)};
+}
+
+/// The paths to the crossing that has the smaller gap in z, given those to the near one.
+FLAGRACE_INLINE paths better_paths(paths near, const crossings& points, const helix_pair& both) {
+  const auto& [a, b, charge_a, charge_b, curvature] = both;
   floats ka = charge_a * curvature;
   floats kb = charge_b * curvature;
   vec3 w = b.x - a.x;
-  vec3 near_point = points.near;
   vec3 far_point = points.far;
-  paths near = {path_towards(near_point, a.p, ka), path_towards(near_point - w, b.p, kb)};
   floats near_gap = abs(fma(near.second, b.p.z, w.z) - near.first * a.p.z);
 
   // The far crossing is a large part of a turn away, and seldom wins. Rough angles nearly always
@@ -84,7 +95,7 @@ FLAGRACE_INLINE paths paths_to(const crossings& points, const state& a, floats c
                    (rough_gap > fma(rough_angle_error, abs(climb_a) + abs(climb_b), near_gap));
   if (all(far_loses | !points.are_real)) return near;
 
-  paths far = {path_towards(far_point, a.p, ka), path_towards(far_point - w, b.p, kb)};
+  paths far = paths_to(far_point, both);
   mask takes_far = abs(fma(far.second, b.p.z, w.z) - far.first * a.p.z) < near_gap;
   return {select(takes_far, far.first, near.first), select(takes_far, far.second, near.second)};
 }
@@ -99,17 +110,27 @@ struct approach {
   mask is_forward;
 };
 
-/// One straight-line step from the crossing.
-FLAGRACE_INLINE approach closest_approach(const paths& s, const state& a, floats charge_a,
-                                          const state& b, floats charge_b, float curvature) {
+/// Two particles at their crossing.
+struct tangents {
+  /// From the first to the second.
+  vec3 w;
+  vec3 first, second;
+};
+
+FLAGRACE_INLINE tangents tangents_at(const paths& s, const helix_pair& both) {
+  const auto& [a, b, charge_a, charge_b, curvature] = both;
   state a1 = moved(a, turn_by(s.first, charge_a * curvature));
   state b1 = moved(b, turn_by(s.second, charge_b * curvature));
-  vec3 w = b1.x - a1.x;
-  line_pair lines = lines_along(a1.p, b1.p);
-  return {{s.first + dot(lines.first, w), s.second + dot(lines.second, w)},
-          dot(w, lines.normal),
+  return {b1.x - a1.x, a1.p, b1.p};
+}
+
+/// One straight-line step from the crossing.
+FLAGRACE_INLINE approach closest_approach(const paths& s, const tangents& t) {
+  line_pair lines = lines_along(t.first, t.second);
+  return {{s.first + dot(lines.first, t.w), s.second + dot(lines.second, t.w)},
+          dot(t.w, lines.normal),
           lines.normal2,
-          dot(a1.p, b1.p) + min(dot(a.p, a.p), dot(b.p, b.p)) > 0.0F};
+          dot(t.first, t.second) + min(dot(t.first, t.first), dot(t.second, t.second)) > 0.0F};
 }
 
 }  // namespace flagrace::particle

@@ -18,43 +18,76 @@ FLAGRACE_INLINE turn turn_towards(const vec3& vertex, const state& r, floats k) 
   return turn_by(path_towards(vertex - r.x, r.p, k), k);
 }
 
-/// Constrains a particle to come from `vertex`, which has the same variance along every axis.
-/// `t` is the turn towards it.
+/// A particle where it passes a vertex.
+struct passage {
+  vec3 p;
+  /// From the particle to the vertex, and the covariance of that.
+  vec3 miss;
+  floats c[6];
+
+  FLAGRACE_INLINE vec3 column(int j) const { return {c[at(0, j)], c[at(1, j)], c[at(2, j)]}; }
+};
+
+/// The vertex has the same variance along every axis.
+FLAGRACE_INLINE passage passage_of(const state& there, const covariance& w, const vec3& vertex,
+                                   float vertex_variance) {
+  return {there.p,
+          vertex - there.x,
+          {w.c[0] + vertex_variance, w.c[1], w.c[2] + vertex_variance, w.c[3], w.c[4],
+           w.c[5] + vertex_variance}};
+}
+
+/// The miss along two axes normal to the momentum: u = (-py, px, 0), and the part of v that is
+/// uncorrelated with u, which is v - lean u. Their lengths cancel.
+struct miss_distance {
+  vec3 v;
+  floats lean;
+  floats along_u, along_v;
+  floats inverse_uu, inverse_vv;
+
+  FLAGRACE_INLINE floats chi2() const {
+    return fma(along_u * along_u, inverse_uu, along_v * (along_v * inverse_vv));
+  }
+};
+
+FLAGRACE_INLINE miss_distance miss_of(const passage& at_vertex) {
+  const vec3& p = at_vertex.p;
+  vec3 v = {-p.z * p.x, -p.z * p.y, dot_xy(p, p)};
+  vec3 wu = at_vertex.column(1) * p.x - at_vertex.column(0) * p.y;
+  vec3 wv = fma(at_vertex.column(2), v.z, fma(at_vertex.column(1), v.y, at_vertex.column(0) * v.x));
+  floats uv = dot(v, wu);
+  floats inverse_uu = 1.0F / max(cross_xy(p, wu), tiny);
+  floats lean = uv * inverse_uu;
+  floats along_u = cross_xy(p, at_vertex.miss);
+  return {v,          lean,
+          along_u,    dot(v, at_vertex.miss) - lean * along_u,
+          inverse_uu, 1.0F / max(dot(v, wv) - lean * uv, tiny * tiny)};
+}
+
+/// Constrains a particle to come from `vertex`. `t` is the turn towards it.
 FLAGRACE_INLINE production from_vertex(const state& r, const covariance& c, const turn& t,
                                        const vec3& vertex, float vertex_variance) {
-  state there = moved(r, t);
-  const vec3& p = there.p;
-  vec3 miss = vertex - there.x;
   covariance w = moved(c, t);
+  passage at_vertex = passage_of(moved(r, t), w, vertex, vertex_variance);
+  miss_distance miss = miss_of(at_vertex);
   FLAGRACE_UNROLL
-  for (int i = 0; i < 3; ++i) w.c[at(i, i)] += vertex_variance;
-
-  // Two axes normal to the momentum, u = (-py, px, 0) and v. Their lengths cancel.
-  floats pt2 = dot_xy(p, p);
-  vec3 v = {-p.z * p.x, -p.z * p.y, pt2};
-  vec3 wu = w.part(0, 1) * p.x - w.part(0, 0) * p.y;
-  floats uu = max(cross_xy(p, wu), tiny);
-  floats uv = dot(v, wu);
-  floats miss_u = cross_xy(p, miss);
-  // The part of v that is uncorrelated with u.
-  floats inverse_uu = 1.0F / uu;
-  floats lean = uv * inverse_uu;
-  floats inverse_vv = 1.0F / max(dot(v, w.block_times(0, 0, v)) - lean * uv, tiny * tiny);
-  floats miss_v = dot(v, miss) - lean * miss_u;
-  floats pull_u = miss_u * inverse_uu;
-  floats pull_v = miss_v * inverse_vv;
+  for (int i = 0; i < 6; ++i) w.c[i] = at_vertex.c[i];
 
   // The length changes by (dx - s dp) along the momentum. `h` is the state's covariance with that.
-  floats momentum = sqrt(max(fma(p.z, p.z, pt2), tiny));
+  const vec3& p = at_vertex.p;
+  floats momentum = sqrt(max(dot(p, p), tiny));
   vec3 direction = p * (1.0F / momentum);
   state by_x = w.with_position(direction);
   state by_p = w.with_momentum(direction);
   state h = {fma(by_p.x, -t.s, by_x.x), fma(by_p.p, -t.s, by_x.p)};
   floats hu = cross_xy(p, h.x);
-  floats hv = dot(v, h.x) - lean * hu;
-  return {fma(miss_u, pull_u, miss_v * pull_v),
-          fma(hu, pull_u, hv * pull_v) - fma(t.s, momentum, dot(direction, miss)),
-          dot(direction, fma(h.p, -t.s, h.x)) - fma(hu * hu, inverse_uu, hv * hv * inverse_vv)};
+  floats hv = dot(miss.v, h.x) - miss.lean * hu;
+  floats gain_u = hu * miss.inverse_uu;
+  floats gain_v = hv * miss.inverse_vv;
+  return {miss.chi2(),
+          fma(gain_u, miss.along_u, gain_v * miss.along_v) -
+              fma(t.s, momentum, dot(direction, at_vertex.miss)),
+          dot(direction, fma(h.p, -t.s, h.x)) - fma(gain_u, hu, gain_v * hv)};
 }
 
 /// Puts a mother exactly on the mass shell, by p -> p / (1 - u) and E -> E / (1 + u), so that it

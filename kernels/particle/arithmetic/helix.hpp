@@ -81,15 +81,20 @@ FLAGRACE_INLINE floats path_towards(const vec3& offset, const vec3& p, floats k)
   return select(is_small, series, atan2(y, x) / select(is_small, 1.0F, k));
 }
 
+inline constexpr float pi = 3.14159265F;
 inline constexpr float rough_angle_error = 1e-3F;
+
+/// atan2 of two numbers that are not negative, to within `rough_angle_error`.
+FLAGRACE_INLINE floats rough_acute_angle(floats y, floats x) {
+  floats t = (y - x) / (y + x);
+  return fma(t, fma(t * t, fma(t * t, 0.079331F, -0.288679F), 0.995354F), pi / 4);
+}
 
 /// The turning angle of `path_towards` for a charged particle, to within `rough_angle_error`.
 FLAGRACE_INLINE floats rough_angle_towards(const vec3& offset, const vec3& p, floats k) {
-  constexpr float pi = 3.14159265F;
   floats x = fma(k, cross_xy(p, offset), dot_xy(p, p));
   floats y = k * dot_xy(offset, p);
-  floats t = (abs(y) - abs(x)) / (abs(y) + abs(x));
-  floats acute = fma(t, fma(t * t, fma(t * t, 0.079331F, -0.288679F), 0.995354F), pi / 4);
+  floats acute = rough_acute_angle(abs(y), abs(x));
   floats size = select(x < 0.0F, pi - acute, acute);
   return select(y < 0.0F, -size, size);
 }

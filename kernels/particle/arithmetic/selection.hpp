@@ -8,19 +8,24 @@
 
 namespace flagrace::particle {
 
-FLAGRACE_INLINE turn turn_to_primary(const floats* track, const parameters& cuts) {
-  return turn_towards(vec3_at(track + field::vertex), state_of(track),
+// The chi2 of a track to its primary vertex, in three parts. From `cuts.primary_chi2` up, the track
+// is a secondary.
+
+FLAGRACE_INLINE floats path_to_primary(const floats* track, const parameters& cuts) {
+  state r = state_of(track);
+  return path_towards(vec3_at(track + field::vertex) - r.x, r.p,
                       track[field::charge] * cuts.curvature);
 }
 
-/// The chi2 of a track to its primary vertex. From `cuts.primary_chi2` up, it is a secondary.
-FLAGRACE_INLINE floats chi2_to_primary(const floats* track, const turn& t, const parameters& cuts) {
-  return from_vertex(state_of(track), covariance_at(track + field::covariance), t,
-                     vec3_at(track + field::vertex), cuts.vertex_variance)
-      .chi2;
+FLAGRACE_INLINE passage passage_of_primary(const floats* track, floats path,
+                                           const parameters& cuts) {
+  turn t = turn_by(path, track[field::charge] * cuts.curvature);
+  return passage_of(moved(state_of(track), t), moved(covariance_at(track + field::covariance), t),
+                    vec3_at(track + field::vertex), cuts.vertex_variance);
 }
+
 FLAGRACE_INLINE floats chi2_to_primary(const floats* track, const parameters& cuts) {
-  return chi2_to_primary(track, turn_to_primary(track, cuts), cuts);
+  return miss_of(passage_of_primary(track, path_to_primary(track, cuts), cuts)).chi2();
 }
 
 /// The lists that one track belongs to. Either may be `no_role`.
@@ -45,34 +50,44 @@ struct near_pair {
   mask passes;
 };
 
-// Step 1, geometry, in three parts. It reads only the fields before `field::covariance`.
+/// Step 1, geometry, in parts that follow each other in this order.
+struct pair_geometry {
+  /// The daughters, without their covariances.
+  floats first[field::covariance];
+  floats second[field::covariance];
+  crossings points;
+  paths s;
+  tangents there;
 
-FLAGRACE_INLINE crossings pair_crossings(const floats* first, const floats* second,
-                                         const parameters& cuts) {
-  return crossings_of(state_of(first), first[field::charge], state_of(second),
-                      second[field::charge], cuts.curvature);
-}
-
-FLAGRACE_INLINE paths pair_paths(const floats* first, const floats* second, const crossings& points,
-                                 const parameters& cuts) {
-  return paths_to(points, state_of(first), first[field::charge], state_of(second),
-                  second[field::charge], cuts.curvature);
-}
-
-FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second, const paths& s,
-                                        const decay& wanted, const parameters& cuts) {
-  approach found = closest_approach(s, state_of(first), first[field::charge], state_of(second),
-                                    second[field::charge], cuts.curvature);
-  if (!wanted.is_displaced) return {found.s, found.normal2 > 0.0F};
-  mask is_close = found.gap * found.gap < cuts.max_gap * cuts.max_gap * found.normal2;
-  return {found.s, wanted.is_cascade ? is_close : is_close & found.is_forward};
-}
+  FLAGRACE_INLINE helix_pair helices(float curvature) const {
+    return {state_of(first), state_of(second), first[field::charge], second[field::charge],
+            curvature};
+  }
+  FLAGRACE_INLINE void cross(float curvature) { points = crossings_of(helices(curvature)); }
+  FLAGRACE_INLINE void go_near(float curvature) { s = paths_to(points.near, helices(curvature)); }
+  FLAGRACE_INLINE void try_far(float curvature) { s = better_paths(s, points, helices(curvature)); }
+  FLAGRACE_INLINE void move(float curvature) { there = tangents_at(s, helices(curvature)); }
+  FLAGRACE_INLINE near_pair cut(const decay& wanted, const parameters& cuts) const {
+    approach found = closest_approach(s, there);
+    if (!wanted.is_displaced) return {found.s, found.normal2 > 0.0F};
+    mask is_close = found.gap * found.gap < cuts.max_gap * cuts.max_gap * found.normal2;
+    return {found.s, wanted.is_cascade ? is_close : is_close & found.is_forward};
+  }
+};
 
 FLAGRACE_INLINE near_pair pair_approach(const floats* first, const floats* second,
                                         const decay& wanted, const parameters& cuts) {
-  return pair_approach(first, second,
-                       pair_paths(first, second, pair_crossings(first, second, cuts), cuts), wanted,
-                       cuts);
+  pair_geometry pair;
+  FLAGRACE_UNROLL
+  for (int i = 0; i < field::covariance; ++i) {
+    pair.first[i] = first[i];
+    pair.second[i] = second[i];
+  }
+  pair.cross(cuts.curvature);
+  pair.go_near(cuts.curvature);
+  pair.try_far(cuts.curvature);
+  pair.move(cuts.curvature);
+  return pair.cut(wanted, cuts);
 }
 
 /// Step 2, the chi2 of the vertex alone. It only saves time: step 3 makes the same cut.

@@ -104,7 +104,7 @@ class track_sorter {
       int to = count;
       while (from < to && picked_[from] < first) ++from;
       while (from < to && picked_[to - 1] >= last) --to;
-      file(from, to, store);
+      file(start, from, to, store);
     }
   }
 
@@ -136,31 +136,36 @@ class track_sorter {
   int pick(std::int32_t first, std::int32_t last) {
     const parameters cuts = cuts_;
     floats primary_mass = wants_primaries_ ? kaon_mass : -1.0F;
-    // Two short loops, so that the processor overlaps the long chains of several vectors.
-    turn turns[chunk_tracks / lanes::width];
-    turn* next = turns;
-    for (std::int32_t track = first; track < last; track += lanes::width) {
-      floats fields[field::count];
-      load_fields(track, fields);
-      *next++ = turn_to_primary(fields, cuts);
-    }
+    // Short loops, so that the processor overlaps the long chains of several vectors.
+    floats paths[chunk_tracks / lanes::width];
+    passage passages[chunk_tracks / lanes::width];
+    const auto each_vector = [&](auto step) __attribute__((always_inline)) {
+      int at = 0;
+      for (std::int32_t track = first; track < last; track += lanes::width) {
+        floats fields[field::count];
+        load_fields(track, fields);
+        step(track, at++, fields);
+      }
+    };
+    each_vector([&](std::int32_t, int at, const floats* fields)
+                    __attribute__((always_inline)) { paths[at] = path_to_primary(fields, cuts); });
+    each_vector([&](std::int32_t track, int at, const floats* fields)
+                    __attribute__((always_inline)) {
+                      prefetch(track + chunk_tracks);
+                      passages[at] = passage_of_primary(fields, paths[at], cuts);
+                    });
     int count = 0;
-    next = turns;
-    for (std::int32_t track = first; track < last; track += lanes::width) {
-      prefetch(track + 2 * chunk_tracks);
-      floats fields[field::count];
-      load_fields(track, fields);
-      floats chi2 = chi2_to_primary(fields, *next++, cuts);
+    each_vector([&](std::int32_t track, int at,
+                    const floats* fields) __attribute__((always_inline)) {
+      floats chi2 = miss_of(passages[at]).chi2();
       mask is_useful = (chi2 >= cuts.primary_chi2) | (fields[field::mass] == primary_mass);
-      vec3 p = state_of(fields).p;
-      compress_store(pt2_ + count, dot_xy(p, p), is_useful);
-      compress_store(chi2_ + count, chi2, is_useful);
+      lanes::store(chi2_ + at * lanes::width, chi2);
       count += compress_indices(picked_ + count, track, is_useful);
-    }
+    });
     return count;
   }
 
-  void file(int from, int to, daughter_store& store) {
+  void file(std::int32_t start, int from, int to, daughter_store& store) {
     // Local copies, which the stores below cannot alias.
     const parameters cuts = cuts_;
     const input_view input = input_;
@@ -185,7 +190,11 @@ class track_sorter {
       }
       slots += input.event[track] != event ? 1 : 0;
       event = input.event[track];
-      *origin = {slots - 1, {track, -1}, roles_of(input.species[track], chi2_[i], pt2_[i], cuts)};
+      const float px = source[field::momentum * block_tracks];
+      const float py = source[(field::momentum + 1) * block_tracks];
+      *origin = {slots - 1,
+                 {track, -1},
+                 roles_of(input.species[track], chi2_[track - start], px * px + py * py, cuts)};
     }
     event_ = event;
     store.slots = slots;
@@ -198,8 +207,7 @@ class track_sorter {
   bool wants_primaries_ = false;
   std::uint32_t event_ = 0;
   std::int32_t picked_[chunk_tracks + lanes::width] = {};
-  float chi2_[chunk_tracks + lanes::width] = {};
-  float pt2_[chunk_tracks + lanes::width] = {};
+  float chi2_[chunk_tracks] = {};
 };
 
 }  // namespace flagrace::particle

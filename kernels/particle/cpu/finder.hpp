@@ -1,12 +1,14 @@
 #pragma once
 
-// FindParticles over a batch of events. Pairs are indices that flow through three queues, one for
-// each step of the selection. Every step works on packed pairs from any events, so the lanes are
-// full however small the events are, and the queues stay small however large they are.
+// FindParticles over a batch of events. Pairs are indices that flow through queues, one for each
+// step of the selection. Every step works on packed pairs from any events, so the lanes are full
+// however small the events are, and the queues stay small however large they are.
 
 #include <cstring>
 
+#include "../arithmetic/sieve.hpp"
 #include "daughters.hpp"
+#include "queue.hpp"
 
 namespace flagrace::particle {
 
@@ -15,87 +17,54 @@ class finder {
   finder(const parameters& cuts, daughter_store& store, arena<candidate>& found)
       : cuts_(cuts), store_(store), found_(found) {}
 
-  /// Adds the batch's candidates for one decay, and the daughters that they give to later ones.
+  /// Adds the batch's candidates. A decay gives daughters to later ones. Meanwhile it fetches
+  /// `next_batch`.
+  void find_all(const input_header& search, read_ahead next_batch) {
+    ahead_ = next_batch;
+    outlines_.clear();
+    for (int i = 0; i < search.decay_count; ++i) find(search.decays[i]);
+  }
+
+ private:
+  /// With fewer negative secondary pions to an event, too many pairs are true for the sieve to pay.
+  static constexpr std::size_t crowded_pions = 6;
+
   void find(const decay& wanted) {
     wanted_ = wanted;
     const auto& firsts = store_.lists[wanted.first];
     auto& seconds = store_.lists[wanted.second];
     if (firsts.size() == 0 || seconds.size() == 0) return;
+    uses_sieve_ =
+        wanted.is_displaced && !wanted.is_cascade &&
+        store_.lists[pion_minus].size() >= crowded_pions * static_cast<std::size_t>(store_.slots);
+    if (uses_sieve_) outline_records();
     index_by_event(seconds);
     seconds.room(stride);
+    int size = 0;
     for (const std::int32_t first : firsts) {
       const span partners = spans_[slot_of(first)];
       const std::int32_t* second = seconds.begin() + partners.end - partners.count;
       // Whole strides are written, and most tracks of small events need only one.
       int left = partners.count;
       do {
-        std::fill_n(formed_.first + formed_.size, stride, first);
-        std::memcpy(formed_.second + formed_.size, second, stride * sizeof *second);
-        formed_.size += std::min(left, stride);
-        if (formed_.size >= queue_pairs) advance(false);
+        std::fill_n(formed_.first + size, stride, first);
+        std::memcpy(formed_.second + size, second, stride * sizeof *second);
+        size += std::min(left, stride);
+        if (size >= queue_pairs) {
+          formed_.size = size;
+          advance(false);
+          size = formed_.size;
+        }
         second += stride;
         left -= stride;
       } while (left > 0);
     }
+    formed_.size = size;
     advance(true);
   }
 
- private:
-  static constexpr int width = lanes::width;
-  static constexpr int stride = 8;
-  static constexpr int queue_pairs = 256;
-  static constexpr int group = 8;
-
-  /// Which vector of its group starts at that place in a queue.
-  static std::size_t in_group(int at) { return static_cast<std::size_t>(at) / width % group; }
-
-  struct queue {
-    /// Room for a full queue, for what each step left over, and for one vector's overshoot.
-    static constexpr int capacity = queue_pairs + stride + 4 * width;
-    std::int32_t first[capacity];
-    std::int32_t second[capacity];
-    float first_path[capacity];
-    float second_path[capacity];
-    int size = 0;
-
-    paths paths_at(int at) const {
-      return {lanes::load(first_path + at), lanes::load(second_path + at)};
-    }
-
-    void copy(int to, int from) {
-      first[to] = first[from];
-      second[to] = second[from];
-      first_path[to] = first_path[from];
-      second_path[to] = second_path[from];
-    }
-
-    FLAGRACE_INLINE void append(const queue& source, int at, const paths& s, mask passes) {
-      const int end = size;
-      compress_store(first + end, source.first + at, passes);
-      compress_store(second + end, source.second + at, passes);
-      compress_store(first_path + end, s.first, passes);
-      size = end + compress_store(second_path + end, s.second, passes);
-    }
-
-    /// Calls each `step(at, live)` in turn for a group of full vectors, then for the next group,
-    /// and keeps the rest. At the end of a decay it takes the rest too, with a valid pair in the
-    /// idle lanes. One vector's work is a long chain, and in short loops the processor overlaps
-    /// several.
-    template <class... Step>
-    FLAGRACE_INLINE void drain(bool is_last, Step... steps) {
-      const int total = size;
-      const int taken = is_last ? total : total - total % width;
-      for (int i = taken; i % width != 0; ++i) copy(i, 0);
-      for (int first = 0; first < taken; first += group * width) {
-        const int end = std::min(first + group * width, taken);
-        const auto take = [&](auto step) __attribute__((always_inline)) {
-          for (int at = first; at < end; at += width) step(at, lanes::first_lanes(taken - at));
-        };
-        (take(steps), ...);
-      }
-      for (int i = taken; i < total; ++i) copy(i - taken, i);
-      size = total - taken;
-    }
+  struct alignas(32) outline_record {
+    float fields[outline::count];
   };
 
   /// The part of a list that belongs to one event.
@@ -119,58 +88,102 @@ class finder {
     }
   }
 
-  template <int Count>
-  FLAGRACE_INLINE void load_records(const std::int32_t* indices, floats* fields) const {
+  template <int Count, class Record>
+  static FLAGRACE_INLINE void load_each(const arena<Record>& from, const std::int32_t* indices,
+                                        floats* fields) {
     const float* rows[width];
     FLAGRACE_UNROLL
-    for (int i = 0; i < width; ++i) rows[i] = store_.records.begin()[indices[i]].fields;
+    for (int i = 0; i < width; ++i) rows[i] = from.begin()[indices[i]].fields;
     lanes::load_rows<Count>(rows, fields);
   }
 
+  /// Outlines the batch's records, unless that was done.
+  [[gnu::noinline]] void outline_records() {
+    if (outlines_.size() > 0) return;
+    const std::size_t count = store_.records.size();
+    outlines_.room(count + width);
+    for (std::size_t start = 0; start < count; start += width) {
+      const float* sources[width];
+      float* rows[width];
+      FLAGRACE_UNROLL
+      for (std::size_t i = 0; i < width; ++i) {
+        sources[i] = store_.records[std::min(start + i, count - 1)].fields;
+        rows[i] = outlines_[start + i].fields;
+      }
+      floats fields[field::count];
+      floats values[outline::count];
+      lanes::load_rows<field::count>(sources, fields);
+      put_outline(values, fields);
+      lanes::store_rows<outline::count>(rows, values);
+    }
+    outlines_.add(count);
+  }
+
   void advance(bool is_last) {
-    // Nearly all primary pairs meet, so testing that first would only cost time.
-    find_approaches(is_last, wanted_.is_displaced ? near_ : met_);
+    if (uses_sieve_) {
+      sieve(is_last);
+      find_approaches(is_last, sieved_, near_);
+      find_approaches(is_last, doubtful_, near_);
+    } else {
+      // Nearly all primary pairs meet, so testing that first would only cost time.
+      find_approaches(is_last, formed_, wanted_.is_displaced ? near_ : met_);
+    }
     test_vertices(is_last);
     fit_vertices(is_last);
   }
 
-  [[gnu::noinline]] void find_approaches(bool is_last, queue& next) {
-    struct {
-      floats first[field::covariance];
-      floats second[field::covariance];
-      crossings points;
-      paths s;
-    } pairs[group];
+  [[gnu::noinline]] void sieve(bool is_last) {
+    pair_sieve pairs[group];
     const parameters cuts = cuts_;
     formed_.drain(
-        is_last,
+        is_last, ahead_,
         [&](int at, mask) __attribute__((always_inline)) {
-          auto& it = pairs[in_group(at)];
-          load_records<field::covariance>(formed_.first + at, it.first);
-          load_records<field::covariance>(formed_.second + at, it.second);
+          load_each<outline::count>(outlines_, formed_.first + at, pairs[in_group(at)].negative);
+          load_each<outline::count>(outlines_, formed_.second + at, pairs[in_group(at)].positive);
         },
-        [&](int at, mask) __attribute__((always_inline)) {
-          auto& it = pairs[in_group(at)];
-          it.points = pair_crossings(it.first, it.second, cuts);
-        },
-        [&](int at, mask) __attribute__((always_inline)) {
-          auto& it = pairs[in_group(at)];
-          it.s = pair_paths(it.first, it.second, it.points, cuts);
-        },
+        [&](int at, mask)
+            __attribute__((always_inline)) { pairs[in_group(at)].cross(cuts.curvature); },
+        [&](int at, mask)
+            __attribute__((always_inline)) { pairs[in_group(at)].go_near(cuts.curvature); },
+        [&](int at, mask)
+            __attribute__((always_inline)) { pairs[in_group(at)].try_far(cuts.curvature); },
         [&](int at, mask live) __attribute__((always_inline)) {
-          auto& it = pairs[in_group(at)];
-          near_pair pair = pair_approach(it.first, it.second, it.s, wanted_, cuts);
-          next.append(formed_, at, pair.s, pair.passes & live);
+          const pair_sieve& pair = pairs[in_group(at)];
+          sieved_.append(formed_, at, live & pair.is_sure() & !pair.misses(wanted_, cuts));
+          doubtful_.append(formed_, at, live & !pair.is_sure());
+        });
+  }
+
+  [[gnu::noinline]] void find_approaches(bool is_last, queue& source, queue& next) {
+    pair_geometry pairs[group];
+    const float curvature = cuts_.curvature;
+    source.drain(
+        is_last, ahead_,
+        [&](int at, mask) __attribute__((always_inline)) {
+          load_each<field::covariance>(store_.records, source.first + at,
+                                       pairs[in_group(at)].first);
+          load_each<field::covariance>(store_.records, source.second + at,
+                                       pairs[in_group(at)].second);
+        },
+        [&](int at, mask) __attribute__((always_inline)) { pairs[in_group(at)].cross(curvature); },
+        [&](int at, mask)
+            __attribute__((always_inline)) { pairs[in_group(at)].go_near(curvature); },
+        [&](int at, mask)
+            __attribute__((always_inline)) { pairs[in_group(at)].try_far(curvature); },
+        [&](int at, mask) __attribute__((always_inline)) { pairs[in_group(at)].move(curvature); },
+        [&](int at, mask live) __attribute__((always_inline)) {
+          near_pair pair = pairs[in_group(at)].cut(wanted_, cuts_);
+          next.append(source, at, pair.s, pair.passes & live);
         });
   }
 
   [[gnu::noinline]] void test_vertices(bool is_last) {
     near_.drain(
-        is_last, [&](int at, mask live) __attribute__((always_inline)) {
+        is_last, ahead_, [&](int at, mask live) __attribute__((always_inline)) {
           floats first[field::count];
           floats second[field::count];
-          load_records<field::count>(near_.first + at, first);
-          load_records<field::count>(near_.second + at, second);
+          load_each<field::count>(store_.records, near_.first + at, first);
+          load_each<field::count>(store_.records, near_.second + at, second);
           paths s = near_.paths_at(at);
           met_.append(near_, at, s, pair_meets(first, second, s, wanted_, cuts_) & live);
         });
@@ -178,11 +191,11 @@ class finder {
 
   [[gnu::noinline]] void fit_vertices(bool is_last) {
     met_.drain(
-        is_last, [&](int at, mask live) __attribute__((always_inline)) {
+        is_last, ahead_, [&](int at, mask live) __attribute__((always_inline)) {
           floats first[field::count];
           floats second[field::count];
-          load_records<field::count>(met_.first + at, first);
-          load_records<field::count>(met_.second + at, second);
+          load_each<field::count>(store_.records, met_.first + at, first);
+          load_each<field::count>(store_.records, met_.second + at, second);
           fitted_pair pair = pair_fit(first, second, met_.paths_at(at), wanted_, cuts_);
           if (wanted_.is_reported && any(pair.passes & live)) {
             floats values[result::count];
@@ -243,7 +256,13 @@ class finder {
   daughter_store& store_;
   arena<candidate>& found_;
   arena<span> spans_;
+  arena<outline_record> outlines_;
+  bool uses_sieve_ = false;
+  read_ahead ahead_;
   queue formed_ = {};
+  queue sieved_ = {};
+  /// The pairs that need exact trigonometry, apart, so that they slow down few vectors.
+  queue doubtful_ = {};
   queue near_ = {};
   queue met_ = {};
 };

@@ -13,6 +13,8 @@ constexpr std::uint64_t batch_tracks = 32768;
 constexpr std::size_t batch_daughters = 2048;
 /// Tracks sorted between two looks at the number of daughters.
 constexpr std::uint32_t step_tracks = 2048;
+/// So many tracks, 8 MB, fit the last-level cache of most processors.
+constexpr std::uint32_t cached_tracks = 65536;
 
 class session {
  public:
@@ -34,9 +36,8 @@ class session {
         event = end % input_.header->events;
       }
       store_.fill_lists();
-      timed(host_, "FindParticles", [this] {
-        for (int i = 0; i < input_.header->decay_count; ++i) finder_.find(input_.header->decays[i]);
-      });
+      timed(host_, "FindParticles",
+            [&] { finder_.find_all(*input_.header, tracks_from(event, events > 0 ? tracks : 0)); });
       if (writes_output && found_.size() > 0) {
         host_.write_output(found_.begin(), found_.size() * sizeof(candidate));
       }
@@ -46,6 +47,16 @@ class session {
   void write_output() { reconstruct(0, input_.header->events, true); }
 
  private:
+  /// At most `tracks` tracks, from an event on. Nothing, if the whole input stays in the caches.
+  read_ahead tracks_from(std::uint32_t event, std::uint64_t tracks) const {
+    if (input_.header->tracks < cached_tracks) return {};
+    const auto place = [&](std::uint64_t track) {
+      return reinterpret_cast<const char*>(
+          input_.blocks + std::min<std::uint64_t>(track, input_.header->tracks) / block_tracks);
+    };
+    return {place(input_.first_track[event]), place(input_.first_track[event] + tracks)};
+  }
+
   /// One past the last event to sort in one go: at least one, at most `most`, and not wrapping.
   std::uint32_t end_of_step(std::uint32_t event, std::uint64_t most) const {
     const std::uint32_t* starts = input_.first_track;
