@@ -4,6 +4,7 @@
 // variant's process. It reads inputs, lays them out for the modules, and judges their output.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -82,13 +83,17 @@ class problem {
   virtual void dump(std::string_view output, const fs::path& folder) const = 0;
 };
 
+/// Hears what share of an input has been read, from 0 to 1. It may be empty, and may throw.
+using on_progress = std::function<void(double share)>;
+
 struct kernel {
   std::string name;
   std::vector<key> keys;
   /// Whether `--input PATH` means this kernel.
   bool (*claims)(const fs::path& input);
   /// Reads `input`, or makes the built-in one if the path is empty. Throws input_error.
-  std::unique_ptr<problem> (*prepare)(const fs::path& input, const settings& values);
+  std::unique_ptr<problem> (*prepare)(const fs::path& input, const settings& values,
+                                      const on_progress& report);
   /// A module's sources, relative to `kernels/`: for the CPU backends, and for `cuda`.
   strings sources;
   strings cuda_sources;

@@ -6,43 +6,18 @@
 #include <utility>
 
 #include "support/error.hpp"
+#include "support/numbers.hpp"
 
 namespace flagrace {
 namespace {
 
 constexpr std::size_t most_preamble_lines = 500;
-constexpr std::size_t longest_header = 1 << 20;
+constexpr std::size_t longest_csv_line = 1 << 20;
 constexpr auto npos = std::string_view::npos;
 
 /// numpy writes its header as a comment.
 std::string_view without_hash(std::string_view cell) {
   return cell.starts_with('#') ? trim(cell.substr(1)) : cell;
-}
-
-/// Whether `digits` is a whole number with `mark` between its thousands.
-bool is_grouped(std::string_view digits, char mark) {
-  if (digits.starts_with('-') || digits.starts_with('+')) digits.remove_prefix(1);
-  if (digits.size() < 5 || digits.size() % 4 == 0 || digits[0] == '0') return false;
-  for (std::size_t i = 0; i < digits.size(); ++i) {
-    const bool is_digit = digits[i] >= '0' && digits[i] <= '9';
-    if ((digits.size() - i) % 4 == 0 ? digits[i] != mark : !is_digit) return false;
-  }
-  return true;
-}
-
-/// A number with a decimal comma or with marks between thousands, in the spelling of C.
-std::string respelled(std::string number) {
-  const std::size_t last = number.find_last_of(".,");
-  if (last == npos) return number;
-  const char mark = number[last];
-  if (number.find(mark) != last && is_grouped(number, mark)) {
-    std::erase(number, mark);
-    return number;
-  }
-  const char other = mark == ',' ? '.' : ',';
-  if (is_grouped(std::string_view(number).substr(0, last), other)) std::erase(number, other);
-  std::replace(number.begin(), number.end(), ',', '.');
-  return number;
 }
 
 }  // namespace
@@ -69,7 +44,7 @@ std::size_t csv_reader::find_header(const strings& names) {
   std::size_t start = 0;
   for (std::size_t line = 1; line <= most_preamble_lines && start < text_.size(); ++line) {
     const std::size_t end = std::min(text_.find('\n', start), text_.size());
-    if (end - start > longest_header) break;
+    if (end - start > longest_csv_line) break;
     const std::string_view whole = std::string_view(text_).substr(start, end - start);
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       // Blanks would make a header of any sentence that mentions a column.
@@ -173,6 +148,11 @@ bool csv_reader::is_data() const {
 
 bool csv_reader::next() {
   while (at_ < text_.size()) {
+    if (std::min(text_.find('\n', at_), text_.size()) - at_ > longest_csv_line) {
+      throw input_error(
+          fmt::format("{}:{}: the line is longer than the limit of 1 MiB", name_, next_line_),
+          "check that it is the right file");
+    }
     if (!split_row()) {
       throw input_error(place() + ": a quoted cell is not closed properly",
                         "end it with a quote, and double any quote inside it");
@@ -202,16 +182,11 @@ std::optional<double> csv_reader::optional_number(std::size_t index) const {
     has_decimal_points_ = has_decimal_points_ || cell.find('.') != npos;
     return plain;
   }
-  std::string spelled(cell);
-  constexpr std::string_view typographic_minus = "\u2212";
-  if (cell.starts_with(typographic_minus)) spelled.replace(0, typographic_minus.size(), "-");
-  const bool could_be_thousands =
-      is_grouped(spelled, ',') && spelled.find(',') == spelled.rfind(',');
-  if (could_be_thousands && (separator_ == ',' || has_decimal_points_)) {
+  if (could_be_thousands(cell) && (separator_ == ',' || has_decimal_points_)) {
     refuse(index, "could have a decimal comma or a thousands mark",
            "write numbers with a decimal point and no grouping");
   }
-  if (const auto value = parse_number(respelled(std::move(spelled)))) return value;
+  if (const auto value = parse_spelled_number(cell)) return value;
   refuse(index, "is not a number", "correct the value, or remove the row");
 }
 

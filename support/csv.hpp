@@ -34,11 +34,13 @@ class csv_reader {
   /// The same, and refuses a missing column.
   std::size_t column(std::string_view column_name) const;
 
-  /// Moves to the next row. False at the end. Refuses a row with more values than columns.
+  /// Moves to the next row. False at the end. Refuses a row with more values than columns, and a
+  /// line over 1 MiB.
   bool next();
   /// The line on which the row starts, from 1, and the same as `file:line`.
   std::size_t line() const { return line_; }
   std::string place() const;
+  double share_read() const { return static_cast<double>(at_) / static_cast<double>(text_.size()); }
   /// How many cells the row has. Fewer than the header may mean that the file was cut short.
   std::size_t size() const { return cells_.size(); }
 

@@ -72,4 +72,11 @@ std::uint64_t parse_bytes(std::string_view text, std::string_view place) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+std::string duration_text(double seconds) {
+  if (seconds < 10) return fmt::format("{:.1f} s", seconds);
+  if (seconds < 120) return fmt::format("{:.0f} s", seconds);
+  return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60)
+                        : fmt::format("{:.0f} h", seconds / 3600);
+}
+
 }  // namespace flagrace

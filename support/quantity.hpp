@@ -18,4 +18,7 @@ std::uint64_t parse_count(std::string_view text, std::string_view place, std::ui
 /// `500M`, `2GiB`, in bytes. A bare number is bytes.
 std::uint64_t parse_bytes(std::string_view text, std::string_view place);
 
+/// A rough wait: `2.5 s`, `40 s`, `12 min`, `3 h`.
+std::string duration_text(double seconds);
+
 }  // namespace flagrace

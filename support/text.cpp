@@ -101,6 +101,16 @@ std::string join(const strings& pieces, std::string_view separator) {
   return out;
 }
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  std::string result;
+  std::size_t start = 0;
+  for (std::size_t at = 0; (at = text.find(from, start)) != std::string::npos;
+       start = at + from.size())
+    result.append(text, start, at - start).append(to);
+  if (start == 0) return text;
+  return result.append(text, start);
+}
+
 std::optional<double> parse_number(std::string_view text) {
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -130,6 +140,19 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return out;
+}
+
+std::string excess_of_regex(std::string_view pattern, std::size_t longest) {
+  constexpr int deepest = 16;
+  if (pattern.size() > longest)
+    return fmt::format("the expression is longer than the limit of {} bytes", longest);
+  int depth = 0;
+  for (std::size_t at = 0; at < pattern.size(); at += pattern[at] == '\\' ? 2U : 1U) {
+    depth = std::max(depth + (pattern[at] == '(') - (pattern[at] == ')'), 0);
+    if (depth > deepest)
+      return fmt::format("the expression is nested more than {} levels deep", deepest);
+  }
+  return {};
 }
 
 std::string shell_word(std::string_view word) {

@@ -23,6 +23,9 @@ bool starts_with_any(std::string_view text, std::string_view starts);
 strings split(std::string_view text, std::string_view separators);
 std::string join(const strings& pieces, std::string_view separator);
 
+/// With every `from`, which is not empty, turned into `to`.
+std::string replaced(std::string text, std::string_view from, std::string_view to);
+
 /// The whole of `text`, blanks aside, as a number. Independent of the locale; reads nan and inf.
 std::optional<double> parse_number(std::string_view text);
 
@@ -31,6 +34,9 @@ std::string decode_text(std::string bytes);
 
 /// `text` with control characters and invalid UTF-8 spelled out, so it cannot drive a terminal.
 std::string printable(std::string_view text);
+
+/// Why a regular expression is too much for a library that compiles it by recursion; or nothing.
+std::string excess_of_regex(std::string_view pattern, std::size_t longest);
 
 /// `word`, in quotes if need be, so that a shell reads it as that one word.
 std::string shell_word(std::string_view word);

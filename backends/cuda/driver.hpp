@@ -55,6 +55,8 @@ struct driver_report {
   /// 90 for sm_90.
   int capability = 0;
   std::size_t memory_bytes = 0;
+  /// As 0000:3B:00.0.
+  std::string pci_address;
 };
 
 inline driver_report ask_driver() {
@@ -94,6 +96,8 @@ inline driver_report ask_driver() {
   ask("cuDeviceGetAttribute", &major, capability_major, device);
   ask("cuDeviceGetAttribute", &minor, capability_minor, device);
   ask("cuDeviceTotalMem_v2", &report.memory_bytes, device);
+  char address[32] = {};
+  ask("cuDeviceGetPCIBusId", address, static_cast<int>(sizeof address) - 1, device);
   if (status != 0) {
     const char* text = nullptr;
     driver.call("cuGetErrorString", status, &text);
@@ -101,6 +105,7 @@ inline driver_report ask_driver() {
                    (text != nullptr ? text : "error " + std::to_string(status)));
   }
   report.name = name;
+  report.pci_address = address;
   report.capability = 10 * major + minor;
   return report;
 }

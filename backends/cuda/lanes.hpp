@@ -4,6 +4,8 @@
 
 #include "../common/one_lane.hpp"
 
+#define FLAGRACE_LAUNCHES_KERNELS
+
 namespace flagrace::lanes::backend {
 
 template <class T>

@@ -62,7 +62,7 @@ FLAGRACE_INLINE void compute_batch(const In* from, std::size_t stride,
   Kernel::compute(in, out);
 }
 
-#ifdef __CUDACC__
+#ifdef FLAGRACE_LAUNCHES_KERNELS
 template <class Kernel, class In, class Out>
 __global__ void compute_rows(const void* __restrict__ from, void* __restrict__ to,
                              std::size_t stride, std::size_t rows) {

@@ -3,14 +3,14 @@
 // Device time, between events. The work is queued while a kernel holds the stream, and only then
 // let go, so the device never waits for the host and the cost of launching is left out.
 //
-//   if (cold_cache) watch.prepare_flush();
-//   watch.measure([&] {
-//     watch.span("upload", [&] { gpu.upload(...); });
-//     if (cold_cache) watch.flush_cache();
-//     watch.span(main_timer, [&] { gpu.launch(...); });
-//   });
+//   watch.measure([&] { watch.span("upload", [&] { gpu.upload(...); }); });
+//   watch.measure([&] { watch.span(main_timer, [&] { gpu.launch(...); }); }, cold_cache);
 //   watch.report();
+//
+// A kernel gets a `measure` of its own, so that its start event follows the holding kernel, as in
+// nvbench. After a copy it would also count the switch from one engine to the other.
 
+#include <utility>
 #include <vector>
 
 #include "kernels/cuda/buffer.cuh"
@@ -42,14 +42,31 @@ class stopwatch {
 
   /// Runs what `enqueue()` queues, to its end. It may be called twice, and may neither wait,
   /// allocate, nor queue more than a few hundred launches. Throws if no honest time can be had.
+  /// With `cold_cache`, all that the L2 holds is pushed out of it first.
   template <class Enqueue>
-  void measure(Enqueue enqueue) {
+  void measure(Enqueue enqueue, bool cold_cache = false) {
     gate_.reserve(1);
     // The first use of a kernel loads it, which can wait for the stream. The second cannot.
-    if (try_measure(enqueue) || try_measure(enqueue)) return;
+    for (int tries = 0; tries < 2; ++tries) {
+      if (cold_cache) flush_cache();
+      if (try_measure(enqueue)) return read_spans();
+    }
     throw std::runtime_error(
         "device time cannot be measured: launches wait for the device, as they do under "
         "CUDA_LAUNCH_BLOCKING or a debugger");
+  }
+
+  /// Measures and reports the three parts of one pass.
+  template <class Upload, class Compute, class Download>
+  void time_pass(Upload upload, Compute compute, Download download, bool cold_cache) {
+    measure([&] { span("upload", upload); });
+    measure(
+        [&] {
+          span(main_timer, compute);
+          span("download", download);
+        },
+        cold_cache);
+    report();
   }
 
   /// Within `measure`: times what `enqueue()` queues. Spans may nest. `timer` must last until
@@ -61,30 +78,12 @@ class stopwatch {
     spans_.push_back({timer, start, record()});
   }
 
-  /// Before `measure`: allocating, and the first fill, may wait for a stream that is held.
-  void prepare_flush() {
-    if (filler_.get() != nullptr) return;
-    // Not a `buffer`: this memory is the measurement's, and not the kernel's.
-    void* memory = nullptr;
-    FLAGRACE_CUDA(cudaMalloc(&memory, filler_bytes()));
-    filler_.reset(memory);
-    flush_cache();
-    gpu_.wait();
-  }
-
-  /// Within `measure`, outside any span: pushes all that the L2 holds out of it.
-  void flush_cache() {
-    FLAGRACE_CUDA(cudaMemsetAsync(filler_.get(), 0, filler_bytes(), gpu_.stream()));
-  }
-
-  /// Adds the spans of the last `measure` to their timers.
+  /// Adds what was measured since the last call to its timers.
   void report() {
-    for (const timed_span& each : spans_) {
-      float ms = 0;
-      FLAGRACE_CUDA(cudaEventElapsedTime(&ms, each.start, each.end));
-      gpu_.host().add_gpu_time(each.timer, 1e6 * static_cast<double>(ms));
-    }
+    for (const auto& [timer, ns] : measured_) gpu_.host().add_gpu_time(timer, ns);
+    discard();
   }
+  void discard() { measured_.clear(); }
 
   /// Call right after the last `measure` of a sample.
   void note_throttling() {
@@ -101,8 +100,24 @@ class stopwatch {
     cudaEvent_t end;
   };
 
-  std::size_t filler_bytes() const {
-    return 2 * static_cast<std::size_t>(gpu_.properties().l2CacheSize);
+  void flush_cache() {
+    const std::size_t bytes = 2 * static_cast<std::size_t>(gpu_.properties().l2CacheSize);
+    if (filler_.get() == nullptr) {
+      // Not a `buffer`: this memory is the measurement's, and not the kernel's.
+      void* memory = nullptr;
+      FLAGRACE_CUDA(cudaMalloc(&memory, bytes));
+      filler_.reset(memory);
+    }
+    FLAGRACE_CUDA(cudaMemsetAsync(filler_.get(), 0, bytes, gpu_.stream()));
+    gpu_.wait();
+  }
+
+  void read_spans() {
+    for (const timed_span& each : spans_) {
+      float ms = 0;
+      FLAGRACE_CUDA(cudaEventElapsedTime(&ms, each.start, each.end));
+      measured_.emplace_back(each.timer, 1e6 * static_cast<double>(ms));
+    }
   }
 
   template <class Enqueue>
@@ -136,6 +151,7 @@ class stopwatch {
   std::vector<owned<cudaEvent_t, cudaEventDestroy>> events_;
   std::size_t events_used_ = 0;
   std::vector<timed_span> spans_;
+  std::vector<std::pair<const char*, double>> measured_;
 };
 
 }  // namespace flagrace::cuda

@@ -85,6 +85,13 @@ fs::path build_cache::entry_holding(fs::path file) {
   return {};
 }
 
+fs::path build_cache::lost_entry() const {
+  std::error_code ignored;
+  const auto lost =
+      std::ranges::find_if(ours_, [&](const fs::path& each) { return !fs::exists(each, ignored); });
+  return lost != ours_.end() ? *lost : fs::path();
+}
+
 void build_cache::remove_superseded(const fs::path& entry, const fs::path& current) {
   if (in_use_.try_lock()) {
     std::error_code ignored;

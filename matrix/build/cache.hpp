@@ -28,6 +28,9 @@ class build_cache {
   /// The entry that a file lies in, at any depth; empty if it is in none.
   static fs::path entry_holding(fs::path file);
 
+  /// An entry of this run that somebody has deleted; empty if there is none.
+  fs::path lost_entry() const;
+
   /// Removes the folders in `entry` other than `current`, unless another run may be using them.
   void remove_superseded(const fs::path& entry, const fs::path& current);
 

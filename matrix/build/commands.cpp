@@ -33,7 +33,7 @@ int build_context::jobs() const {
   if (options.jobs > 0) return options.jobs;
   constexpr std::uint64_t compiler_bytes = std::uint64_t{1} << 30;
   return static_cast<int>(
-      std::clamp<std::uint64_t>(available_bytes() / compiler_bytes, 1, allowed_cpus().size()));
+      std::clamp<std::uint64_t>(available_bytes() / compiler_bytes, 1, usable_cpu_count()));
 }
 
 strings build_context::written_flags_of(const variant& which) const {
@@ -141,6 +141,7 @@ module_commands::module_commands(const module_request& request, const build_cont
     module.record.reason = line.reason;
     module.log = line.log;
     compile_ = std::move(line.words);
+    uses_nvcc_ = true;
     all.push_back(find_cuda_toolkit().identity);
     if (!file_flags_.empty()) skip_for("[[file_flags]] are not passed through nvcc");
     if (std::ranges::any_of(which.cuda_flags, may_name_a_file)) {
@@ -202,6 +203,9 @@ strings module_commands::compile(std::size_t source, const fs::path& folder) con
     append(command, {"-w", "-fno-lto"});
     if (recipe_.shares_harness)
       append(command, {"-fPIC", "-fvisibility=default", "-fvisibility-inlines-hidden"});
+  } else if (uses_nvcc_ && source > 0 && source + 1 == recipe_.sources.size()) {
+    // Every object of nvcc's defines `fatbinData` in assembly, so no two may be optimised as one.
+    command.emplace_back("-Xcompiler=-fno-lto");
   } else {
     append(command, results::flags_for_file(file_flags_, file));
   }

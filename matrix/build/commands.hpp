@@ -34,6 +34,7 @@ class module_commands {
   strings compile_c_;
   strings link_;
   std::string key_;
+  bool uses_nvcc_ = false;
 };
 
 }  // namespace flagrace::matrix

@@ -199,10 +199,12 @@ class builder {
       double total = 0;
       for (std::size_t i = work->first_step; i < work->first_step + work->steps; ++i) {
         total += seconds[i].value_or(0);
-        if (seconds[i] || !work->failure.empty()) continue;
-        const std::string output = read_start(steps_[i].log, std::size_t{1} << 20);
-        work->failure = explain_build_failure(output);
-        work->log = quote_words(steps_[i].command) + '\n' + output;
+        if (!seconds[i] && work->failure.empty()) {
+          const std::string output = read_start(steps_[i].log, std::size_t{1} << 20);
+          work->failure = explain_build_failure(output);
+          work->log = quote_words(steps_[i].command) + '\n' + output;
+        }
+        fs::remove(steps_[i].log);
       }
       if (work->failure.empty()) on_success(*work, total);
       work->steps = 0;

@@ -5,15 +5,19 @@
 #include <chrono>
 #include <utility>
 
+#include "matrix/build/failures.hpp"
+
 namespace flagrace::matrix {
 
 using namespace results;
 
-recorder::recorder(fs::path folder, const fs::path& file, std::string machine, progress& report)
+recorder::recorder(fs::path folder, const fs::path& file, std::string machine, progress& report,
+                   std::function<void()> before_fault)
     : folder_(std::move(folder)),
       logs_(file.has_parent_path() ? file.parent_path() / file.stem() / "logs" : "logs"),
       machine_(std::move(machine)),
       report_(report),
+      before_fault_(std::move(before_fault)),
       log_(folder_ / file) {
   std::map<std::int64_t, readings> open_blocks;
   read_records(folder_ / file, [&](const record& entry) {
@@ -36,9 +40,14 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
 
 void recorder::remember(const record& entry) {
   if (const auto* build = std::get_if<build_record>(&entry)) {
-    builds_[{build->module, build->variant}] = *build;
+    const bool is_new = builds_.insert_or_assign({build->module, build->variant}, *build).second;
+    for (const auto& [which, check] : checks_) {
+      if (!is_new && which.second == build->variant && check.outcome != status::ok)
+        outdated_checks_.insert(which);
+    }
   } else if (const auto* check = std::get_if<check_record>(&entry)) {
     checks_[{check->workload, check->variant}] = *check;
+    outdated_checks_.erase({check->workload, check->variant});
   } else if (const auto* frames = std::get_if<frames_record>(&entry)) {
     frames_.insert({frames->workload, frames->variant});
   } else if (const auto* note = std::get_if<note_record>(&entry)) {
@@ -60,7 +69,13 @@ void recorder::add(const record& entry) {
 std::string recorder::save_log(const std::string& name, const std::string& text) const {
   if (text.empty()) return {};
   std::string path = logs_ / (file_safe(name) + ".log");
-  write_file(folder_ / path, text);
+  // A compiler's first words tell most, and a program's last.
+  constexpr std::size_t end_bytes = std::size_t{128} << 10;
+  write_file(folder_ / path,
+             text.size() <= 2 * end_bytes
+                 ? text
+                 : fmt::format("{}\n[{} bytes are left out here]\n{}", text.substr(0, end_bytes),
+                               text.size() - 2 * end_bytes, text.substr(text.size() - end_bytes)));
   return path;
 }
 
@@ -71,6 +86,11 @@ void recorder::add_build(build_record record, const std::string& log) {
 }
 
 void recorder::add_check(check_record record, const std::string& log) {
+  if (record.outcome != status::ok) before_fault_();
+  if (record.outcome == status::failed && may_be_the_machines(record.reason))
+    report_.warn(fmt::format(
+        R"("{}" failed on {}, perhaps through no fault of its own; `run --resume` tries it again)",
+        record.variant, record.workload));
   record.machine = machine_;
   if (!log.empty())
     record.log = save_log(fmt::format("{} {}", record.workload, record.variant), log);
@@ -134,6 +154,10 @@ const check_record* recorder::check_of(const workload& work, const variant& whic
 bool recorder::is_ok(const workload& work, const variant& which) const {
   const check_record* check = check_of(work, which);
   return check != nullptr && check->outcome == status::ok;
+}
+
+bool recorder::is_older_than_build(const workload& work, const variant& which) const {
+  return outdated_checks_.contains({work.info.name, which.name});
 }
 
 const method_record* recorder::method_of(const workload& work) const {

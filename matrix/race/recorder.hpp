@@ -13,8 +13,10 @@ namespace flagrace::matrix {
 /// Writes a run's records as they come, and knows what is stored, from before a resume too.
 class recorder {
  public:
-  /// `file` is relative to the run folder. Whatever it already holds is read.
-  recorder(fs::path folder, const fs::path& file, std::string machine, progress& report);
+  /// `file` is relative to the run folder. Whatever it already holds is read. `before_fault` is
+  /// called before any fault is stored, and throws if the machine is to blame.
+  recorder(fs::path folder, const fs::path& file, std::string machine, progress& report,
+           std::function<void()> before_fault);
 
   /// Each fills in the machine. The first two save `log` in the run folder unless it is empty.
   void add_build(results::build_record record, const std::string& log);
@@ -38,6 +40,8 @@ class recorder {
                                         const std::string& variant_name) const;
   const results::check_record* check_of(const workload& work, const variant& which) const;
   bool is_ok(const workload& work, const variant& which) const;
+  /// Whether the variant has been built again since its check.
+  bool is_older_than_build(const workload& work, const variant& which) const;
   const results::method_record* method_of(const workload& work) const;
   /// Whether there is a confirmation of the race as it stands.
   bool is_confirmed(const workload& work) const { return confirmed_.contains(work.info.name); }
@@ -60,10 +64,12 @@ class recorder {
   fs::path logs_;
   std::string machine_;
   progress& report_;
+  std::function<void()> before_fault_;
   results::sample_log log_;
   std::int64_t next_block_ = 0;
   std::map<key, results::build_record> builds_;
   std::map<key, results::check_record> checks_;
+  std::set<key> outdated_checks_;
   std::map<std::string, results::method_record> methods_;
   std::set<std::string> confirmed_;
   std::set<key> frames_;

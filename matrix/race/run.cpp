@@ -1,15 +1,19 @@
 #include "matrix/race/run.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
 
+#include "matrix/build/failures.hpp"
 #include "matrix/race/run_place.hpp"
 #include "matrix/race/schedule.hpp"
+#include "matrix/spec/cuda_toolkit.hpp"
 #include "matrix/subjects/common/revisions.hpp"
 #include "matrix/subjects/subjects.hpp"
 #include "results/decide/compare.hpp"
+#include "results/import/gbench.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/system/machine.hpp"
@@ -42,14 +46,18 @@ results::run_info describe_run(const matrix_spec& spec, const std::vector<varian
   // A project that builds itself brings its own, if any.
   if (spec.kind.builds_itself || (spec.source && spec.source->kind == source_kind::program))
     return info;
-  info.libraries["benchmark"] = FLAGRACE_BENCHMARK_VERSION;
+  info.libraries[results::gbench_library] = FLAGRACE_BENCHMARK_VERSION;
   for (const std::string& folder : spec.code.texts("include_dirs")) {
     std::error_code absent;
     if (!fs::exists(spec.folder / folder / "benchmark/benchmark.h", absent)) continue;
-    info.libraries["benchmark"] = "from " + folder;
+    info.libraries[results::gbench_library] = "from " + folder;
     break;
   }
   return info;
+}
+
+std::string gpu_address(const std::vector<variant>& variants) {
+  return std::ranges::any_of(variants, &variant::is_gpu) ? find_gpu().pci_address : "";
 }
 
 std::string flags_fingerprint(const results::run_info& info) {
@@ -88,7 +96,9 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
   subject_ = make_subject(context_);
   if (folder_.empty()) {
     folder_ = create_dated_folder(
-        options.is_temporary ? cache_.entry("checks", timestamp().substr(0, 10)) : "flagrace-runs",
+        options.is_temporary
+            ? cache_.entry("check", fmt::format("{}-{}", file_safe(timestamp()), ::getpid()))
+            : "flagrace-runs",
         spec_.name);
   }
   folder_lock_ = claim_folder(folder_, options.resume);
@@ -122,7 +132,7 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
   results::write_run_info(folder_, info_);
   store_.emplace(options.shard ? options.shard->run_folder : folder_,
                  options.shard ? options.shard->records : results::samples_file,
-                 info_.machines.at(0).name, report_);
+                 info_.machines.at(0).name, report_, [this] { require_built_files(); });
 
   if (spec_.is_implied && !options.is_temporary && !options.shard && spec_.only_variants.empty()) {
     write_file(folder_ / "matrix.toml", starter_text(spec_));
@@ -141,11 +151,57 @@ run::run(matrix_spec spec, const run_options& options, progress& report)
   }
 }
 
-void run::require_unchanged(const std::string& what, const std::string& fingerprint) {
-  if (info_.fingerprints.try_emplace(what, fingerprint).first->second == fingerprint) return;
+void run::refuse_change(const std::string& what) const {
   throw input_error(
       fmt::format("cannot resume {}: the {} changed since it began", folder_.string(), what),
       "undo the change, or start a new run; `flagrace collate` still reads this one");
+}
+
+void run::require_unchanged(const std::string& what, const std::string& fingerprint) {
+  if (info_.fingerprints.try_emplace(what, fingerprint).first->second != fingerprint)
+    refuse_change(what);
+}
+
+void run::require_same_builds() {
+  std::map<std::string, std::set<std::string>> all;
+  bool is_older_run = false;
+  for (built_module& module : modules_) {
+    const results::build_record* stored =
+        store_->build_of(module.record.module, module.record.variant);
+    const bool was_built = stored != nullptr && stored->outcome == status::ok;
+    if (was_built && !module.is_ok()) {
+      throw error(fmt::format(R"("{}" was built when the run began, and is not now: {})",
+                              module.record.variant, module.record.reason),
+                  "undo any change to its sources or tools");
+    }
+    text_map& own = module.record.fingerprints;
+    own = {{"compilers", module.compiler.identity}, {"sources", module.sources_hash}};
+    is_older_run = is_older_run || (was_built && stored->fingerprints.empty());
+    for (const auto& [what, fingerprint] : own) {
+      all[what].insert(fingerprint);
+      if (was_built && stored->fingerprints.contains(what) &&
+          stored->fingerprints.at(what) != fingerprint)
+        refuse_change(what);
+    }
+  }
+  // These tell pooled runs apart. A build that failed for a passing reason changes them too.
+  for (const auto& [what, each] : all) {
+    if (!is_older_run) info_.fingerprints.erase(what);
+    require_unchanged(what, hash_of(join({each.begin(), each.end()}, " ")));
+  }
+}
+
+void run::require_built_files() const {
+  fs::path lost = cache_.lost_entry();
+  for (const built_module& module : modules_) {
+    std::error_code ignored;
+    for (const fs::path& file : module.files) {
+      if (!fs::exists(file, ignored)) lost = file;
+    }
+  }
+  if (lost.empty()) return;
+  throw error(fmt::format("{} was deleted during the run", lost.string()),
+              "leave the cache alone while flagrace runs");
 }
 
 void run::describe(const built_module& module, results::variant_info& which) {
@@ -165,30 +221,28 @@ void run::describe(const built_module& module, results::variant_info& which) {
 void run::build() {
   modules_ = subject_->build(variants_);
   cache_.trim();
+  require_built_files();
+  require_same_builds();
   workloads_ = subject_->workloads();
-  require_unchanged("input", input_fingerprint(*subject_, workloads_));
+  // The user's benchmarks are known only once a variant has built.
+  if (!workloads_.empty()) require_unchanged("input", input_fingerprint(*subject_, workloads_));
   info_.workloads.clear();
   for (const workload& work : workloads_) info_.workloads.push_back(work.info);
 
-  std::set<std::string> sources;
-  std::set<std::string> compilers;
   for (const built_module& module : modules_) {
     results::variant_info& which =
         *std::ranges::find(info_.variants, module.record.variant, &results::variant_info::name);
-    sources.insert(module.sources_hash);
-    compilers.insert(module.compiler.identity);
     if (!module.library_version.empty()) info_.libraries[which.backend] = module.library_version;
     if (which.is_peer || module.compiler.version.empty()) continue;
     describe(module, which);
     info_.compilers[which.compiler] = module.compiler.version;
   }
-  require_unchanged("compilers", hash_of(join({compilers.begin(), compilers.end()}, " ")));
-  require_unchanged("sources", hash_of(join({sources.begin(), sources.end()}, " ")));
   results::write_run_info(folder_, info_);
   for (const built_module& module : modules_) {
-    if (store_->build_of(module.record.module, module.record.variant) == nullptr) {
+    const results::build_record* stored =
+        store_->build_of(module.record.module, module.record.variant);
+    if (stored == nullptr || stored->outcome != module.record.outcome)
       store_->add_build(module.record, module.log);
-    }
     const std::string& built_on = module.compiler.native_cpu;
     if (module.is_ok() && !built_on.empty() && built_on != cpu_identity()) {
       store_->add_note("", fmt::format("-march=native here means {}, where the bundle was built, "
@@ -203,6 +257,12 @@ void run::build() {
                                      which.compiler));
   }
   for (const std::string& note : subject_->notes()) store_->add_note("", note);
+}
+
+bool run::needs_check(const workload& work, const variant& which) const {
+  const results::check_record* check = store_->check_of(work, which);
+  return check == nullptr || store_->is_older_than_build(work, which) ||
+         (check->outcome == status::failed && may_be_the_machines(check->reason));
 }
 
 void run::check_one(const workload& work, const variant& which, const fs::path& dump) {
@@ -243,11 +303,12 @@ void run::check(const fs::path& dump) {
   for (const workload& work : workloads_) {
     for (const variant& which : order) {
       throw_if_interrupted();
-      if (store_->check_of(work, which) == nullptr) check_one(work, which, dump);
+      if (needs_check(work, which)) check_one(work, which, dump);
       if (store_->is_ok(work, which)) ++passed;
       report_.update(++done, work.info.name);
     }
   }
+  if (options_.is_temporary) cache_.trim();
   report_.end(fmt::format("checked: {} of {} are ok", passed, total));
   for (const std::string& note : subject_->notes()) store_->add_note("", note);
 }
@@ -283,7 +344,7 @@ race_context run::context_for(const timing_cpu& cpu) {
 }
 
 void run::race(std::optional<double> seconds) {
-  const timing_cpu cpu;
+  const timing_cpu cpu(gpu_address(variants_));
   report_.detail(fmt::format("timing on CPU {}", cpu.number()));
   if (cpu.is_shared()) {
     store_->add_note("",
@@ -339,7 +400,7 @@ void run::leave_unchecked(const std::string& name, const std::string& reason) {
 screening_result run::screen(const screening_plan& plan) {
   for (const std::string& name : plan.entrants)
     leave_unchecked(name, "a screening checks only those that do well");
-  const timing_cpu cpu;
+  const timing_cpu cpu(gpu_address(variants_));
   race_context context = context_for(cpu);
   context.rules.baseline = plan.entrants.at(0);
   context.workers.timeout_seconds = plan.timeout_seconds;

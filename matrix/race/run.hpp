@@ -78,6 +78,13 @@ class run {
  private:
   /// Sets a fingerprint, or refuses to resume if the stored one differs.
   void require_unchanged(const std::string& what, const std::string& fingerprint);
+  [[noreturn]] void refuse_change(const std::string& what) const;
+  /// Refuses to resume unless each module that was built before is built from the same again.
+  void require_same_builds();
+  /// Throws `error` if any has been deleted, which is no variant's fault.
+  void require_built_files() const;
+  /// A resumed run tries again what may have failed for a passing reason.
+  bool needs_check(const workload& work, const variant& which) const;
   void check_one(const workload& work, const variant& which, const fs::path& dump);
   /// Fills in what only a build can tell of its variant.
   void describe(const built_module& module, results::variant_info& which);

@@ -7,6 +7,7 @@
 
 #include "results/data/run_folder.hpp"
 #include "support/error.hpp"
+#include "support/system/control_group.hpp"
 #include "support/system/environment.hpp"
 #include "support/system/machine.hpp"
 #include "support/system/signals.hpp"
@@ -44,6 +45,8 @@ results::machine_info describe_machine() {
   const std::string governor =
       system_value("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
   if (!governor.empty()) machine.details["governor"] = governor;
+  if (const double quota = control_group_limits().cpus; quota < machine.cores)
+    machine.details["CPU quota"] = fmt::format("{:g}", quota);
   return machine;
 }
 

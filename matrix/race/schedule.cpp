@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <list>
 
 #include "matrix/race/suite_race.hpp"
 #include "support/error.hpp"
+#include "support/quantity.hpp"
 #include "support/system/signals.hpp"
 #include "support/words.hpp"
 
@@ -48,6 +50,37 @@ workload_race* next_to_run(std::list<workload_race>& races) {
 /// Of the budget, or of the time that the minimum of blocks took if that is more.
 constexpr double confirming_share = 0.25;
 
+template <class Part>
+double sum_over(const std::list<workload_race>& races, Part part) {
+  double sum = 0;
+  for (const workload_race& each : races) sum += std::invoke(part, each);
+  return sum;
+}
+
+/// If no race is decided early. Gains count once they have been seen.
+double seconds_left(const std::list<workload_race>& races, double budget_seconds,
+                    double spent_seconds) {
+  const double racing = sum_over(races, &workload_race::seconds_to_minimum);
+  const double confirming = sum_over(races, [](const workload_race& each) {
+    return each.rule().has_seen_gain() ? each.seconds_to_confirm() : 0;
+  });
+  return std::max(racing + confirming, budget_seconds - spent_seconds);
+}
+
+void announce_overrun(race_context& context, const std::list<workload_race>& races,
+                      double budget_left_seconds) {
+  const double racing = sum_over(races, &workload_race::seconds_to_minimum);
+  if (!context.is_users_budget || racing < std::max(budget_left_seconds, 10.0)) return;
+  const double confirming = sum_over(races, &workload_race::seconds_to_confirm);
+  context.report.say(fmt::format(
+      "the blocks that a verdict needs will take about {}, which is more than the budget{}; "
+      "--workload and --variant race fewer",
+      duration_text(racing),
+      confirming > 0 ? fmt::format(", and about {} more if every workload has a gain to confirm",
+                                   duration_text(std::max(confirming, confirming_share * racing)))
+                     : ""));
+}
+
 void race_until_decided(race_context& context, std::list<workload_race>& races, suite_map& suites,
                         double budget_seconds, spent_time& spent) {
   while (workload_race* next = next_to_run(races)) {
@@ -71,7 +104,8 @@ void race_until_decided(race_context& context, std::list<workload_race>& races, 
     const results::stopping_rule& rule = next->rule();
     context.report.update(spent.seconds(),
                           fmt::format("{}: block {}, {} variants still in", next->work().info.name,
-                                      rule.blocks(), rule.active().size()));
+                                      rule.blocks(), rule.active().size()),
+                          [&] { return seconds_left(races, budget_seconds, spent.seconds()); });
   }
 }
 
@@ -94,7 +128,13 @@ bool confirm_gains(race_context& context, std::list<workload_race>& races, doubl
   const double end = spent.seconds() + confirming_share * std::max(budget_seconds, spent.seconds());
   bool do_all_stand = true;
   for (std::size_t i = 0; i < gains.size(); ++i) {
-    context.report.update(spent.seconds(), gains[i]->work().info.name + ": the winner alone");
+    context.report.update(spent.seconds(), gains[i]->work().info.name + ": the winner alone", [&] {
+      double least = 0;
+      for (std::size_t later = i; later < gains.size(); ++later)
+        least += gains[later]->seconds_to_confirm();
+      return std::max(least, end - spent.seconds()) +
+             sum_over(races, &workload_race::seconds_to_minimum);
+    });
     const double seconds = (end - spent.seconds()) / static_cast<double>(gains.size() - i);
     spent.count([&] { do_all_stand = gains[i]->confirm(seconds) && do_all_stand; });
   }
@@ -109,6 +149,7 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
   std::list<workload_race> races;
   suite_map suites;
   strings timers;
+  const double start = now_seconds();
   const bool has_trials = !workloads.empty() && workloads[0].program;
   if (has_trials)
     context.report.begin("trying", static_cast<double>(workloads.size()), " workloads");
@@ -118,15 +159,22 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
       suites.try_emplace(*suite, context).first->second.add(added);
     } else if (has_trials) {
       // As the check is, a trial is outside the budget.
-      context.report.update(static_cast<double>(races.size() - 1), work.info.name);
       append(timers, added.prepare());
+      const auto tried = static_cast<double>(races.size());
+      context.report.update(tried, "the race included", [&] {
+        const double scale = static_cast<double>(workloads.size()) / tried;
+        return (now_seconds() - start) * (scale - 1) +
+               std::max(scale * sum_over(races, &workload_race::seconds_to_minimum),
+                        budget_seconds - spent.seconds());
+      });
     } else {
       spent.count([&] { append(timers, added.prepare()); });
     }
   }
   for (auto& entry : suites) append(timers, entry.second.prepare());
   if (has_trials) context.report.end("tried how each workload can be raced");
-  context.report.begin("racing", budget_seconds, " s");
+  announce_overrun(context, races, budget_seconds - spent.seconds());
+  context.report.begin("racing", 0, " s");
   const std::string& timer = context.rules.timer;
   if (!timer.empty() && !timers.empty() && !contains(timers, timer)) {
     throw input_error(fmt::format("--timer: no workload races a timer \"{}\"", timer),
@@ -134,7 +182,8 @@ void race_workloads(race_context& context, const std::vector<workload>& workload
   }
   for (workload_race& each : races) {
     spent.count([&] { each.measure_apart(); });
-    context.report.update(spent.seconds(), each.work().info.name);
+    context.report.update(spent.seconds(), each.work().info.name,
+                          [&] { return seconds_left(races, budget_seconds, spent.seconds()); });
   }
 
   do race_until_decided(context, races, suites, budget_seconds, spent);

@@ -88,4 +88,11 @@ std::size_t most_live_workers(std::uint64_t worker_bytes, std::uint64_t availabl
   return std::clamp<std::uint64_t>(std::min(by_files, by_memory), 2, most_in_a_block);
 }
 
+std::size_t most_gpu_workers(double worker_bytes, double card_bytes) {
+  constexpr double context_bytes = 600 << 20;
+  // The rest is for the driver, a display, and buffers that grow with the slices.
+  constexpr double usable_share = 0.8;
+  return static_cast<std::size_t>(usable_share * card_bytes / (worker_bytes + context_bytes));
+}
+
 }  // namespace flagrace::matrix

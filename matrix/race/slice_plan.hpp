@@ -32,4 +32,7 @@ int rounds_for(double seconds);
 std::size_t most_live_workers(std::uint64_t worker_bytes, std::uint64_t available_bytes,
                               std::uint64_t open_file_limit);
 
+/// How many workers that each hold that much fit on a card, with their CUDA contexts. May be 0.
+std::size_t most_gpu_workers(double worker_bytes, double card_bytes);
+
 }  // namespace flagrace::matrix

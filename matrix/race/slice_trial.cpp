@@ -36,12 +36,15 @@ class slice_series {
       options.cpu = cpu;
       started_ = trial_.raced.start(trial_.work, which_, options);
       start_seconds = now_seconds() - start;
+      starting_seconds_ += start_seconds;
       blocks_.emplace_back();
     }
     if (cpu) started_->move_to(*cpu);
     const double start = now_seconds();
     const results::sample_record sample = started_->time({}).at(0);
     slice_seconds = std::min(slice_seconds, now_seconds() - start);
+    slicing_seconds_ += now_seconds() - start;
+    ++slices_;
     blocks_.back().emplace_back(position, results::ranked_time(results::timing_of(sample), clock_));
   }
 
@@ -79,6 +82,11 @@ class slice_series {
     return steps.empty() ? 0 : results::median_of(steps);
   }
 
+  double block_seconds() const {
+    return starting_seconds_ / static_cast<double>(blocks_.size()) +
+           rounds_for(slice_seconds) * slicing_seconds_ / slices_;
+  }
+
   double slice_seconds = INFINITY;
   double start_seconds = 0;
 
@@ -88,6 +96,9 @@ class slice_series {
   results::metric clock_;
   std::unique_ptr<runner> started_;
   std::vector<std::vector<std::pair<double, double>>> blocks_;
+  double starting_seconds_ = 0;
+  double slicing_seconds_ = 0;
+  double slices_ = 0;
 };
 
 struct costs {
@@ -127,6 +138,7 @@ std::optional<costs> compare_once(const slice_trial& trial, const variant& which
   found.plain = {what, pace_of(run, taken), cpu_ns_per_item(taken)};
   if (!trial.turn_seconds) slices.take_block(trial.options.cpu);
   found.slice_seconds = slices.slice_seconds;
+  found.block_seconds = slices.block_seconds();
   return costs{slices.item_ns(found.plain.expected.lead_seconds),
                results::ranked_time(results::timing_of(taken.at(0)), clock), slices.scatter()};
 }

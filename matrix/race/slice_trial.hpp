@@ -23,6 +23,8 @@ struct slice_finding {
   std::string objection;
   /// What one takes, with its set-up.
   double slice_seconds = 0;
+  /// What a fresh process and a block's slices take on average.
+  double block_seconds = 0;
   /// Of the plain run, if one came to its end.
   std::optional<behaviour> seen;
   plain_sample plain;

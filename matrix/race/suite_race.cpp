@@ -27,6 +27,7 @@ strings suite_race::prepare() {
   behaviour seen;
   bool can_step = true;
   std::size_t tried = 0;
+  std::vector<double> entry_seconds;
   for (const variant& which : context_.variants) {
     std::vector<workload_race*> races = members_;
     std::erase_if(races, [&](const workload_race* each) {
@@ -39,7 +40,9 @@ strings suite_race::prepare() {
       watch.begin();
       timed_program running(run.what, alone);
       watch.follow(running, INFINITY);
-      seen.add(watch.end(running.finish()));
+      const finished_run ended = running.finish();
+      seen.add(watch.end(ended));
+      entry_seconds.push_back(1e-9 * ended.lived_ns / static_cast<double>(races.size()));
     } catch (const variant_fault& fault) {
       // The first block meets it again, and records it.
       context_.report.detail(which.name + ": " + fault.what());
@@ -58,7 +61,10 @@ strings suite_race::prepare() {
       .is_pinned = pin.value_or(!seen.is_parallel),
       .most_entrants = most_in_a_block};
   strings timers;
-  for (workload_race* each : members_) append(timers, each->prepare(method));
+  for (workload_race* each : members_) {
+    append(timers, each->prepare(method));
+    if (!entry_seconds.empty()) each->expect(results::moments_of(entry_seconds).mean);
+  }
   return timers;
 }
 

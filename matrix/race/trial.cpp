@@ -7,6 +7,7 @@
 
 #include "matrix/race/slice_plan.hpp"
 #include "matrix/race/slice_trial.hpp"
+#include "results/stats/statistics.hpp"
 #include "support/system/machine.hpp"
 
 namespace flagrace::matrix {
@@ -121,6 +122,7 @@ class trial {
       if (has_hash && !tried_code.insert(built->code_hash).second) continue;
       const slice_finding found = try_slices(how, *which);
       slice_seconds_ = std::max(slice_seconds_, found.slice_seconds);
+      block_seconds_.push_back(found.block_seconds);
       if (found.seen) {
         seen_.add(*found.seen);
         plain_[which->name] = found.plain;
@@ -181,6 +183,12 @@ class trial {
       const pace& any = result_.paces.begin()->second;
       it.rounds = rounds_for(any.lead_seconds + any.timed_seconds);
     }
+    for (const auto& [name, each] : result_.paces)
+      result_.run_seconds +=
+          (each.lead_seconds + each.timed_seconds) / static_cast<double>(result_.paces.size());
+    result_.entry_seconds = method == race_method::slices && !block_seconds_.empty()
+                                ? results::moments_of(block_seconds_).mean
+                                : it.rounds * result_.run_seconds;
     return result_;
   }
 
@@ -197,6 +205,7 @@ class trial {
   /// By variant.
   std::map<std::string, plain_sample> plain_;
   double slice_seconds_ = 0;
+  std::vector<double> block_seconds_;
   double turn_seconds_ = 0;
 };
 

@@ -17,6 +17,9 @@ struct trial_result {
   std::map<std::string, pace> paces;
   /// Those that it reported beside the main one.
   strings timers;
+  /// What a variant is expected to take in one block, and for one plain run.
+  double entry_seconds = 0;
+  double run_seconds = 0;
 };
 
 /// Where rivals might write the same file.

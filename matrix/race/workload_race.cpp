@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "matrix/race/trial.hpp"
+#include "matrix/spec/cuda_toolkit.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
 #include "results/data/names.hpp"
 #include "support/system/machine.hpp"
@@ -64,13 +65,34 @@ runner_options workload_race::options_for(int layout) const {
   return options;
 }
 
+double workload_race::seconds_to_minimum() const {
+  const auto lacking = rule_.entries_to_minimum(static_cast<std::size_t>(method_.most_entrants));
+  return static_cast<double>(lacking) *
+         (entries_ > 0 ? block_seconds_ / entries_ : expected_entry_seconds_);
+}
+
+void workload_race::fit_to_gpu(double worker_bytes) {
+  const std::size_t fitting = most_gpu_workers(worker_bytes, find_gpu().memory_bytes);
+  const auto on_gpu = std::ranges::count_if(context_.ok_variants(work_), &variant::is_gpu);
+  if (static_cast<std::size_t>(on_gpu) <= fitting) return;
+  method_.most_entrants = std::min(method_.most_entrants, std::max(static_cast<int>(fitting), 2));
+  if (fitting >= 2) return;
+  method_.method = race_method::whole_runs;
+  method_.reason = "no two variants fit into the GPU's memory together";
+  method_.rounds = 1;
+}
+
 strings workload_race::size_slices() {
   std::vector<double> item_seconds;
   std::uint64_t worker_bytes = 0;
+  std::vector<double> gpu_bytes;
+  double start_seconds = 0;
   strings timers;
   for (const variant* which : context_.ok_variants(work_)) {
     attempt(*which, [&] {
+      const double start = now_seconds();
       const auto started = context_.raced.start(work_, *which, options_for(0));
+      start_seconds += (now_seconds() - start) / (which->is_gpu() ? blocks_per_gpu_worker : 1);
       // A GPU's first slice starts NVML and loads kernels, which would pass for very slow items.
       if (which->is_gpu()) started->time({.items = work_.granule});
       readings last;
@@ -78,6 +100,8 @@ strings workload_race::size_slices() {
       worker_bytes = std::max(worker_bytes, started->resident_bytes());
       for (const results::sample_record& each : last) {
         if (!each.timer.empty()) timers.push_back(each.timer);
+        if (const auto& held = each.memory.dedicated_bytes)
+          gpu_bytes.push_back(static_cast<double>(*held));
       }
     });
   }
@@ -87,6 +111,12 @@ strings workload_race::size_slices() {
   method_.rounds = plan_.rounds;
   method_.most_entrants =
       static_cast<int>(most_live_workers(worker_bytes, available_bytes(), raise_open_file_limit()));
+  if (!gpu_bytes.empty()) fit_to_gpu(std::ranges::max(gpu_bytes));
+  const double per_item = results::moments_of(item_seconds).mean;
+  start_seconds /= static_cast<double>(item_seconds.size());
+  expect(start_seconds +
+         per_item * (plan_.rounds + 1) * static_cast<double>(plan_.items + plan_.lead_in));
+  alone_seconds_ = start_seconds + per_item * static_cast<double>(plan_.items + plan_.items_alone);
   context_.report.detail(fmt::format("{}: {} items a slice", work_.info.name, plan_.items));
   return timers;
 }
@@ -103,6 +133,8 @@ strings workload_race::prepare(const std::optional<results::method_record>& give
     trial_result tried = try_out(context_, work_);
     method_ = tried.method;
     paces_ = std::move(tried.paces);
+    expect(tried.entry_seconds);
+    alone_seconds_ = tried.run_seconds;
     append(timers, tried.timers);
     for (const variant& each : context_.variants) {
       if (!context_.store.is_ok(work_, each)) rule_.withdraw(each.name);
@@ -135,6 +167,8 @@ void workload_race::fall_back(const std::string& reason) {
   context_.store.add_method(method_);
   rule_ = results::stopping_rule(ok_names(context_, work_), work_.info, context_.rules);
   layouts_.clear();
+  expect(alone_seconds_);
+  block_seconds_ = entries_ = 0;
 }
 
 readings workload_race::require_timers(readings taken) const {
@@ -197,6 +231,8 @@ void workload_race::add_block(std::map<std::string, run_result> by_variant, int 
     });
   }
   seconds_ += seconds;
+  block_seconds_ += seconds;
+  entries_ += static_cast<double>(by_variant.size());
   if (rule_.baseline() != baseline) return;
   context_.store.end_block(work_, label.block, seconds, method_.method);
   count_block(block);
@@ -214,7 +250,10 @@ void workload_race::advance() {
   const int layout = next_layout_;
   std::optional<std::int64_t> gpu_worker;
   for (int i = 0; i < (keeps_workers ? blocks_per_gpu_worker : 1) && !is_over(); ++i) {
+    const double block_start = now_seconds();
+    entries_ += static_cast<double>(entrants.size());
     run_block(entrants, layout, gpu_worker);
+    if (entries_ > 0) block_seconds_ += now_seconds() - block_start;
   }
   entrants.clear();
   seconds_ += now_seconds() - start;

@@ -29,6 +29,12 @@ class workload_race {
   }
   bool is_over() const { return rule_.baseline().empty() || (rule_.is_decided() && has_minimum()); }
 
+  /// About how long it takes until `has_minimum`, and then to confirm a gain with the fewest runs.
+  double seconds_to_minimum() const;
+  double seconds_to_confirm() const { return is_confirmable() ? 2 * alone_seconds_ : 0; }
+  /// What a variant is likely to take in one block, until blocks have shown it.
+  void expect(double entry_seconds) { expected_entry_seconds_ = entry_seconds; }
+
   /// Chooses the method, unless the run has one, and sizes the slices. Returns the timers that the
   /// variants reported. A program has no trial if its method is `given`, as by its suite.
   strings prepare(const std::optional<results::method_record>& given = {});
@@ -66,6 +72,7 @@ class workload_race {
   template <class Action>
   bool attempt(const variant& which, Action action);
   strings size_slices();
+  void fit_to_gpu(double worker_bytes);
   /// Starts the race afresh.
   void fall_back(const std::string& reason);
   runner_options options_for(int layout) const;
@@ -104,6 +111,12 @@ class workload_race {
   std::set<int> layouts_;
   int next_layout_ = 0;
   double seconds_ = 0;
+  /// Since the method was chosen: what its blocks took, and how often a variant entered one.
+  double block_seconds_ = 0;
+  double entries_ = 0;
+  double expected_entry_seconds_ = 0;
+  /// What `time_alone` is likely to take.
+  double alone_seconds_ = 0;
   double real_ns_ = 0;
   double preempted_ns_ = 0;
 };

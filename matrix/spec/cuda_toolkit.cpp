@@ -93,11 +93,15 @@ gpu_report inspect_gpu() {
   const program_result answer = ask({worker_path(), "gpu"});
   const strings lines = split(answer.out, "\n");
   if (answer.is_success() && lines.size() == 1) return {lines[0]};
-  if (!answer.is_success() || lines.size() != 4) {
+  if (!answer.is_success() || lines.size() != 5) {
     return {"the NVIDIA driver does not answer: the process that asked it " + answer.problem};
   }
-  return {"", lines[0], leading_number(lines[1]), parse_number(lines[2]).value_or(0),
-          leading_number(lines[3])};
+  return {"",
+          lines[0],
+          leading_number(lines[1]),
+          parse_number(lines[2]).value_or(0),
+          leading_number(lines[3]),
+          lines[4]};
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ struct gpu_report {
   double memory_bytes = 0;
   /// The newest CUDA that the driver can run, as 12040.
   int cuda_version = 0;
+  std::string pci_address;
 };
 
 /// The first GPU that CUDA_VISIBLE_DEVICES leaves. Asked once, in a process of its own.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <toml++/toml.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "matrix/spec/node.hpp"
@@ -32,6 +33,30 @@ node from_library(const toml::node& source, std::string_view key, const std::str
     if (made.value.empty()) made.refuse("a date or time is of no use here", "put it in quotes");
   }
   return made;
+}
+
+/// toml++ limits the nesting of brackets, and overflows its stack on that of `a.b.c...`.
+void refuse_deep_keys(std::string_view text, const std::string& file) {
+  constexpr int most_parts = 16;
+  int parts = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"' || letter == '\'') {
+      const std::string quote(text.substr(at).starts_with(std::string(3, letter)) ? 3 : 1, letter);
+      for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at)
+        at += letter == '"' && text[at] == '\\' ? 1 : 0;
+      // Quotes before the closing three belong to the text.
+      if (quote.size() == 3) at = std::min(text.find_first_not_of(letter, at), text.size()) - 1;
+    } else if (letter == '#') {
+      at = std::min(text.find('\n', at), text.size()) - 1;
+    } else if (letter == '\n' || letter == ',' || letter == '=') {
+      parts = 1;
+    } else if (letter == '.' && ++parts > most_parts) {
+      throw input_error(fmt::format("{}:{}: a key has more than the limit of {} parts", file,
+                                    1 + std::ranges::count(text.substr(0, at), '\n'), most_parts),
+                        "if this is a value, put it in quotes");
+    }
+  }
 }
 
 toml::table to_table(const node& source);
@@ -68,6 +93,7 @@ toml::table to_table(const node& source) {
 }  // namespace
 
 node parse_toml(const std::string& text, const std::string& file) {
+  refuse_deep_keys(text, file);
   try {
     return from_library(toml::parse(text), "", file);
   } catch (const toml::parse_error& problem) {

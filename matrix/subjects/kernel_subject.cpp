@@ -65,7 +65,12 @@ class kernel_subject : public subject {
     }
     for (const workload_spec& each : spec.workloads) {
       context.report.detail("preparing " + each.name);
-      auto problem = each.kernel->prepare(each.input, each.values);
+      if (!each.input.empty())
+        context.report.begin("reading " + each.input.filename().string(), 100, "%");
+      auto problem = each.kernel->prepare(each.input, each.values, [&](double share) {
+        throw_if_interrupted();
+        context.report.update(100 * share);
+      });
       shared_input input(problem->input());
       prepared_.push_back({&each, std::move(problem), std::move(input)});
       throw_if_interrupted();

@@ -35,12 +35,17 @@ bool is_phase(std::string_view timer) {
   return std::find(phase_timers.begin(), phase_timers.end(), timer) != phase_timers.end();
 }
 
-strings names_matching(const std::string& pattern, const strings& known, std::string_view kind) {
+strings names_like(const std::string& pattern, const strings& known) {
   if (contains(known, pattern)) return {pattern};
   strings found;
   for (const std::string& name : known) {
     if (::fnmatch(pattern.c_str(), name.c_str(), 0) == 0) found.push_back(name);
   }
+  return found;
+}
+
+strings names_matching(const std::string& pattern, const strings& known, std::string_view kind) {
+  strings found = names_like(pattern, known);
   if (found.empty()) {
     throw input_error(fmt::format("these results have no {} \"{}\"", kind, pattern),
                       suggest(pattern, known));

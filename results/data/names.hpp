@@ -22,7 +22,8 @@ inline constexpr const char* layer_prefix = "layer/";
 bool is_phase(std::string_view timer);
 
 /// `pattern` itself if it is among `known`, and otherwise those that it matches as a glob.
-/// Throws input_error, calling it a `kind`, if there are none.
+strings names_like(const std::string& pattern, const strings& known);
+/// The same, and throws input_error, calling it a `kind`, if there are none.
 strings names_matching(const std::string& pattern, const strings& known, std::string_view kind);
 
 std::string_view name_of(status value);

@@ -22,7 +22,8 @@ void load_profiles(const fs::path& run_folder, measurements& into) {
         into.profiles.push_back({entry.value("workload", ""), entry.value("variant", ""),
                                  entry.value("event", ""),
                                  decode_text(read_file(folder / name, largest_bytes))});
-        for (const auto& loop : entry.value("loops", nlohmann::json::array())) {
+        if (!entry.contains("loops")) continue;
+        for (const auto& loop : entry["loops"]) {
           into.profiles.back().loops.push_back(
               {loop.value("place", ""), loop.value("share", 0.0), loop.value("text", "")});
         }

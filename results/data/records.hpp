@@ -34,6 +34,8 @@ struct build_record {
   strings compile_lines;
   /// Relative to the run folder.
   std::string log;
+  /// Of its `sources` and `compilers`, which a resumed run must share.
+  text_map fingerprints;
 };
 
 /// Figures about one part of an output, such as a decay channel's efficiency and mass width.

@@ -56,6 +56,7 @@ void describe(auto& field, is<build_record> auto& it) {
   field("device_code_hash", it.device_code_hash);
   field("compile_lines", it.compile_lines);
   field("log", it.log);
+  field("fingerprints", it.fingerprints);
 }
 
 void describe(auto& field, is<finding> auto& it) {

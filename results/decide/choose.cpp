@@ -156,7 +156,9 @@ void add_warnings(choice& made, const scope& all) {
   for (const weighted_ranking& it : all.rankings) {
     const ranking& where = *it.where;
     const bool is_checked = all.find(where, made.variant.name)->checked;
-    if (!is_checked && !contains(unchecked, where.workload)) unchecked.push_back(where.workload);
+    // A workload's rankings follow each other.
+    if (!is_checked && (unchecked.empty() || unchecked.back() != where.workload))
+      unchecked.push_back(where.workload);
     const std::string& caveat = all.find(where, made.variant.name)->caveat;
     warn(!caveat.empty(), fmt::format("On {}, {}.", where.workload, caveat));
     warn(!where.is_paired && !all.results.is_imported,

@@ -52,6 +52,8 @@ struct comparison {
   bool is_gated = false;
   bool fails_if_unsure = false;
   bool is_paired = false;
+  /// Whether the user chose them. If none is left, that is then a loss, and no mix-up of files.
+  bool names_workloads = false;
   std::vector<change> changes;
   strings warnings;
 };

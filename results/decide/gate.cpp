@@ -13,7 +13,8 @@ gate_result gate(const comparison& changes) {
   const auto timed = count(change_kind::slower) + count(change_kind::too_few_samples) +
                      count(change_kind::faster) + count(change_kind::unsure) +
                      count(change_kind::same);
-  if (timed + count(change_kind::broken) == 0) {
+  const auto lost = changes.names_workloads ? count(change_kind::vanished) : 0;
+  if (timed + lost + count(change_kind::broken) == 0) {
     return {gate_outcome::undecided, 2,
             "Nothing is comparable: no row that was ok on the old side has a match."};
   }

@@ -71,7 +71,9 @@ strings warnings_about(const measurements& old_data, const measurements& new_dat
 comparison compare_runs(const measurements& old_data, const measurements& new_data,
                         const compare_options& options) {
   const side before{old_data, summarize(old_data, options.selection)};
-  const side after{new_data, summarize(new_data, options.selection)};
+  summary_options of_new = options.selection;
+  of_new.may_lack_workloads = true;
+  const side after{new_data, summarize(new_data, of_new)};
   const auto is_one_file = [](const measurements& data) {
     return data.is_imported && data.info.variants.size() == 1;
   };
@@ -108,6 +110,7 @@ comparison compare_runs(const measurements& old_data, const measurements& new_da
     }
   }
   comparison whole = std::move(changes).finish(options);
+  whole.names_workloads = !options.selection.workloads.empty();
   whole.warnings = warnings_about(old_data, new_data);
   return whole;
 }

@@ -10,6 +10,9 @@
 namespace flagrace::results {
 namespace {
 
+constexpr int deepest_section = 64;
+constexpr std::ptrdiff_t most_tags = 5'000'000;
+
 std::string one_line(std::string_view text) { return join(split(text, "\n"), " "); }
 
 bool is_named(const pugi::xml_node& element, std::string_view name) {
@@ -65,12 +68,16 @@ class catch2_reader {
 
  private:
   /// Returns whether it has any benchmark.
-  bool read_section(const pugi::xml_node& section, const std::string& path,
-                    const std::string& test) {
+  bool read_section(const pugi::xml_node& section, const std::string& path, const std::string& test,
+                    int depth = 0) {
+    if (depth > deepest_section) {
+      into_.refuse(fmt::format("its sections are nested more than {} levels deep", deepest_section),
+                   "check that it is the right file");
+    }
     bool has_benchmarks = false;
     for (const pugi::xml_node& child : section.children()) {
       const std::string name = path + '/' + child.attribute("name").value();
-      if (is_named(child, "Section")) has_benchmarks |= read_section(child, name, test);
+      if (is_named(child, "Section")) has_benchmarks |= read_section(child, name, test, depth + 1);
       if (!is_named(child, "BenchmarkResults")) continue;
       read_benchmark(child, numbered(name, ++occurrences_[name]), test);
       has_benchmarks = true;
@@ -117,6 +124,10 @@ class catch2_reader {
 std::optional<catch2_outcome> read_catch2_xml(std::string_view text, imported_file& into) {
   const std::size_t start = std::min(text.find("<Catch2TestRun"), text.find("<Catch "));
   if (start == std::string_view::npos) return std::nullopt;
+  if (std::ranges::count(text, '<') > most_tags) {
+    into.refuse(fmt::format("the XML has more than the limit of {} tags", most_tags),
+                "run Catch2 without --success, or on fewer tests");
+  }
   pugi::xml_document document;
   // What was read before a fault stays in the document.
   const pugi::xml_parse_result parsed = document.load_buffer(

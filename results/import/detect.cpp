@@ -1,5 +1,7 @@
 #include "results/import/detect.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -11,12 +13,23 @@ namespace flagrace::results {
 namespace {
 
 constexpr std::size_t largest_file_bytes = std::size_t{256} << 20;
+/// In a file that is not JSON.
+constexpr std::ptrdiff_t most_lines = 5'000'000;
 
 // Tried in this order.
 constexpr std::array json_importers = {import_flagrace_json, import_nvbench, import_gbench_json,
                                        import_hyperfine, import_nanobench_json};
 constexpr std::array text_importers = {import_catch2_xml, import_gbench_csv, import_nanobench_csv,
                                        import_nanobench_table, import_timing_log};
+
+constexpr const char* use_a_part = "check that it is the right file, or use a part of it";
+
+const char* remedy_for(const std::string& json_problem, std::string_view text) {
+  if (contains(json_problem, "limit") || contains(json_problem, "nested")) return use_a_part;
+  if (contains(text, "\"num_cpus\"") && !contains(json_problem, "truncated"))
+    return "if the benchmark prints, keep that out of the file with --benchmark_out=FILE";
+  return "write the file again, and let the benchmark finish";
+}
 
 }  // namespace
 
@@ -30,11 +43,16 @@ std::optional<measurements> import_file(const fs::path& file) {
   for (const json& root : found.objects) {
     is_known |= std::ranges::any_of(json_importers, [&](auto read) { return read(root, into); });
   }
+  if (!is_known && std::ranges::count(text, '\n') > most_lines) {
+    into.refuse(found.problem.empty()
+                    ? fmt::format("it has more than the limit of {} lines", most_lines)
+                    : "line " + found.problem,
+                use_a_part);
+  }
   const bool is_text =
       !is_known && std::ranges::any_of(text_importers, [&](auto read) { return read(text, into); });
   if (!is_text && !found.problem.empty()) {
-    throw input_error(into.path() + ":" + found.problem,
-                      "write the file again, and let the benchmark finish");
+    throw input_error(into.path() + ":" + found.problem, remedy_for(found.problem, text));
   }
   if (!is_known && !is_text) return std::nullopt;
   if (into.data.info.workloads.empty()) {

@@ -28,10 +28,10 @@ std::pair<std::string, std::string> split_suffix(const std::string& name) {
 /// really called `BM_mean` has no runs called `BM`, and no `BM_stddev` with the same iterations.
 void mark_statistics(std::vector<gbench_row>& rows) {
   static const strings standard = {"mean", "median", "stddev", "cv"};
-  std::set<std::string> names;
+  std::map<std::string, std::size_t> names;
   std::map<std::pair<std::string, std::uint64_t>, std::set<std::string>> suffixes;
   for (const gbench_row& row : rows) {
-    names.insert(row.name);
+    ++names[row.name];
     const auto [base, suffix] = split_suffix(row.name);
     if (contains(standard, suffix)) suffixes[{base, row.iterations}].insert(suffix);
   }
@@ -39,9 +39,12 @@ void mark_statistics(std::vector<gbench_row>& rows) {
   for (gbench_row& row : rows) {
     const auto [base, suffix] = split_suffix(row.name);
     const bool is_standard = contains(standard, suffix) &&
-                             (names.contains(base) || suffixes[{base, row.iterations}].size() > 1);
-    const bool is_custom = previous != nullptr && previous->run_type == "aggregate" &&
-                           previous->name == base && previous->iterations == row.iterations;
+                             (names[base] > 0 || suffixes[{base, row.iterations}].size() > 1);
+    // Statistics count the repetitions, which tells one of the user's own in a sorted file too.
+    const bool is_custom =
+        (previous != nullptr && previous->run_type == "aggregate" && previous->name == base &&
+         previous->iterations == row.iterations) ||
+        (suffixes[{base, row.iterations}].size() > 1 && names[base] == row.iterations);
     const bool is_fit = suffix == "BigO" || suffix == "RMS";
     if (row.run_type.empty() &&
         (is_standard || is_custom || is_fit || !row.aggregate_name.empty())) {
@@ -79,15 +82,36 @@ bool belongs_to(const family& known, const gbench_row& row, const imported_file&
   return std::max(a, b) <= 4 * std::min(a, b);
 }
 
+/// The names that one benchmark alone has, so that the order of their rows is of no account: no
+/// statistic stands twice, and the runs are as many as it counts, or share its iterations.
+std::set<std::string> unshared_names(const std::vector<gbench_row>& rows) {
+  std::map<std::string, std::vector<const gbench_row*>> runs;
+  std::map<std::string, std::vector<const gbench_row*>> means;
+  for (const gbench_row& row : rows) {
+    if (row.run_type != "aggregate") runs[row.name].push_back(&row);
+    if (row.aggregate_name == "mean") means[row.name].push_back(&row);
+  }
+  std::set<std::string> names;
+  for (const auto& [name, found] : means) {
+    const std::uint64_t count = found[0]->iterations;
+    const auto shares_count = [&](const gbench_row* run) { return run->iterations == count; };
+    if (found.size() == 1 && !found[0]->family_index &&
+        (runs[name].size() == count || std::ranges::all_of(runs[name], shares_count)))
+      names.insert(name);
+  }
+  return names;
+}
+
 std::vector<family> families_of(const std::vector<gbench_row>& rows, const imported_file& file) {
   std::vector<family> families;
   std::map<std::string, std::vector<std::size_t>> namesakes;
+  const std::set<std::string> unshared = unshared_names(rows);
   for (const gbench_row& row : rows) {
     if (row.aggregate_name == "BigO" || row.aggregate_name == "RMS") continue;
     std::vector<std::size_t>& known = namesakes[row.name];
     const auto last_tried = row.family_index || known.empty() ? known.rend() : known.rbegin() + 1;
     const auto found = std::find_if(known.rbegin(), last_tried, [&](std::size_t at) {
-      return belongs_to(families[at], row, file);
+      return unshared.contains(row.name) || belongs_to(families[at], row, file);
     });
     const std::size_t place = found == last_tried ? families.size() : *found;
     if (place == families.size()) {
@@ -101,6 +125,15 @@ std::vector<family> families_of(const std::vector<gbench_row>& rows, const impor
     } else {
       owner.runs.push_back(&row);
     }
+  }
+  for (const family& each : families) {
+    const bool is_torn = !each.statistics.empty() && !each.statistics.contains("mean");
+    if (!is_torn || namesakes[each.first->name].size() == 1) continue;
+    file.refuse(
+        fmt::format(
+            R"(the rows of "{}" are out of order, and more than one benchmark or run has that name)",
+            each.first->name),
+        "use the file as it was before it was sorted", each.first->line);
   }
   return families;
 }
@@ -165,6 +198,13 @@ bool is_gbench_counter(const std::string& name) {
       "iterations real_time cpu_time time_unit error_occurred error_message",
       " ");
   return !name.empty() && !contains(others, lower(name));
+}
+
+std::optional<double> setting_in(const std::string& name, const std::string& key) {
+  const std::size_t at = name.rfind('/' + key + ':');
+  if (at == std::string::npos) return std::nullopt;
+  const std::size_t start = at + key.size() + 2;
+  return parse_number(name.substr(start, name.find('/', start) - start));
 }
 
 bool is_ranked_by_real_time(const std::string& name) {

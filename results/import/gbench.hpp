@@ -10,6 +10,10 @@
 
 namespace flagrace::results {
 
+/// Its key in `run_info::libraries`, and the value for a JSON file that states no version.
+inline constexpr const char* gbench_library = "benchmark";
+inline constexpr const char* unversioned_gbench = "before 1.8.4";
+
 /// One row as the file has it. CSV and older JSON lack most of the optional fields.
 struct gbench_row {
   std::string name;
@@ -31,6 +35,9 @@ struct gbench_row {
 
 /// Whether a field or column is a counter, and none of those that describe every run.
 bool is_gbench_counter(const std::string& name);
+
+/// The number after `/key:` in a benchmark's name, where Google Benchmark spells out its settings.
+std::optional<double> setting_in(const std::string& name, const std::string& key);
 
 /// Whether a benchmark's name shows threads, or that it asks for real or manual time.
 bool is_ranked_by_real_time(const std::string& name);

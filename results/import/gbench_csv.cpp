@@ -7,6 +7,7 @@
 #include "results/import/gbench.hpp"
 #include "support/csv.hpp"
 #include "support/error.hpp"
+#include "support/numbers.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -32,7 +33,7 @@ class row_reader {
     if (row.name.ends_with("_BigO") || row.name.ends_with("_RMS")) return std::nullopt;
     row.outcome = outcome_of(text(error_), !row.time_unit.empty());
     if (row.outcome != status::ok) return row;
-    const bool has_iterations = as_count(parse_number(text(iterations_))) > 0;
+    const bool has_iterations = parse_count(text(iterations_)) > 0;
     if (row.time_unit.empty() && (!has_iterations || row.name.starts_with("Load Average"))) {
       return std::nullopt;
     }
@@ -40,11 +41,12 @@ class row_reader {
     if (row.name.empty()) table_.refuse(name_, "is not a name", "name the benchmark");
     row.real_time = table_.number(real_);
     if (cpu_) row.cpu_time = table_.optional_number(*cpu_);
-    // A spreadsheet may group the digits of a count, with any mark.
-    std::string digits(text(iterations_));
-    if (!contains(lower(digits), "e") && !digits.ends_with(".0") && !digits.ends_with(".00"))
-      std::erase_if(digits, [](char it) { return it < '0' || it > '9'; });
-    row.iterations = as_count(parse_number(digits));
+    if (iterations_) {
+      const auto count = parse_count(text(iterations_));
+      if (!count)
+        table_.refuse(*iterations_, "is not a count", "correct the value, or remove the row");
+      row.iterations = *count;
+    }
     for (std::size_t column = 0; column < table_.header().size(); ++column) {
       const std::string& name = table_.header()[column];
       if (!is_gbench_counter(name)) continue;

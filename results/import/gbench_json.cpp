@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "results/import/gbench.hpp"
+#include "support/numbers.hpp"
 
 namespace flagrace::results {
 namespace {
@@ -16,7 +17,7 @@ gbench_row row_of(const json& entry) {
                  .family_index = number_in(entry, "family_index"),
                  .repetition_index = number_in(entry, "repetition_index"),
                  .repetitions = as_count(number_in(entry, "repetitions")),
-                 .iterations = as_count(number_in(entry, "iterations")),
+                 .iterations = parse_count(text_in(entry, "iterations")).value_or(0),
                  .real_time = number_in(entry, "real_time"),
                  .cpu_time = number_in(entry, "cpu_time"),
                  .time_unit = text_in(entry, "time_unit")};
@@ -55,6 +56,16 @@ bool import_gbench_json(const json& root, imported_file& into) {
     rows.push_back(row_of(entry));
     if (rows.back().name.empty()) {
       into.refuse(fmt::format("benchmark {} has no name", rows.size()), "give it a \"name\"");
+    }
+    if (entry.contains("iterations") && !parse_count(text_in(entry, "iterations"))) {
+      into.refuse(fmt::format(R"(the "iterations" of "{}" are not a count)", rows.back().name),
+                  "correct the value, or remove that benchmark");
+    }
+    // Only there does the version change what a time means.
+    if (contains(rows.back().name, "/threads:")) {
+      const std::string version = text_in(context, "library_version");
+      into.data.info.libraries[gbench_library] =
+          version.empty() ? unversioned_gbench : version.substr(version.starts_with('v') ? 1 : 0);
     }
   }
   add_gbench_rows(std::move(rows), into);

@@ -8,6 +8,7 @@
 #include "results/data/rename.hpp"
 #include "results/data/run_folder.hpp"
 #include "results/import/detect.hpp"
+#include "results/import/thread_times.hpp"
 #include "support/error.hpp"
 
 namespace flagrace::results {
@@ -207,6 +208,11 @@ measurements load_results(const strings& paths, const strings& outputs) {
   std::vector<measurements> parts;
   parts.reserve(list.sources.size());
   for (source& entry : list.sources) parts.push_back(std::move(entry.data));
+  std::vector<measurements*> all;
+  all.reserve(parts.size());
+  for (measurements& part : parts) all.push_back(&part);
+  if (std::string note = align_thread_times(all); !note.empty())
+    list.notes.push_back(std::move(note));
   measurements whole = pool(std::move(parts));
   for (const std::string& text : list.notes) whole.notes.push_back({.text = text});
   return whole;

@@ -16,11 +16,13 @@ void imported_file::set_machine(const machine_info& machine) {
 }
 
 void imported_file::add_workload(workload_info workload) {
+  require_short(workload.name);
   if (workload.main_timer.empty()) workload.main_timer = total_timer;
   if (workloads_.insert(workload.name).second) data.info.workloads.push_back(std::move(workload));
 }
 
 void imported_file::add_variant(const variant_info& variant) {
+  require_short(variant.name);
   if (variants_.insert(variant.name).second) data.info.variants.push_back(variant);
 }
 
@@ -37,10 +39,26 @@ void imported_file::add_fault(const std::string& workload, status outcome,
       {.workload = workload, .machine = machine_, .outcome = outcome, .reason = reason});
 }
 
+void imported_file::require_short(const std::string& name) const {
+  // Every row of a table is as wide as the longest name.
+  if (name.size() <= 1 << 14) return;
+  refuse(fmt::format(R"(the name "{}..." is longer than the limit of 16 KiB)", name.substr(0, 40)),
+         "shorten it");
+}
+
+std::string imported_file::place(std::size_t line) const {
+  return line == 0 ? path_ : fmt::format("{}:{}", path_, line);
+}
+
 void imported_file::refuse(const std::string& problem, const std::string& remedy,
                            std::size_t line) const {
-  const std::string place = line == 0 ? path_ : fmt::format("{}:{}", path_, line);
-  throw input_error(fmt::format("{}: {}", place, problem), remedy);
+  throw input_error(fmt::format("{}: {}", place(line), problem), remedy);
+}
+
+void imported_file::note(const std::string& text, std::size_t line) {
+  constexpr std::size_t most_notes = 5;
+  if (data.notes.size() < most_notes)
+    data.notes.push_back({.text = fmt::format("{}: {}.", place(line), text)});
 }
 
 void imported_file::check_version(const json& version, int known, std::string_view tool) const {

@@ -37,12 +37,17 @@ class imported_file {
   /// Throws input_error, naming the file and, unless it is 0, the line.
   [[noreturn]] void refuse(const std::string& problem, const std::string& remedy,
                            std::size_t line = 0) const;
+  /// Says in the tables how the file was read, where there was a choice.
+  void note(const std::string& text, std::size_t line = 0);
   /// Refuses a file whose format is newer than the `known` one.
   void check_version(const json& version, int known, std::string_view tool) const;
 
   const std::string& path() const { return path_; }
 
  private:
+  std::string place(std::size_t line) const;
+  void require_short(const std::string& name) const;
+
   std::string path_;
   std::string machine_;
   std::set<std::string> workloads_;

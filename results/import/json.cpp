@@ -13,7 +13,12 @@
 namespace flagrace::results {
 namespace {
 
-constexpr int deepest_nesting = 64;
+constexpr std::size_t deepest_nesting = 64;
+/// Google Benchmark writes half as many into a file of the largest size that is read.
+constexpr std::size_t most_values = 16'000'000;
+constexpr std::size_t most_documents = 100'000;
+/// An object that keeps its order finds a member by going through them all.
+constexpr std::size_t most_members = 10'000;
 constexpr auto nowhere = std::string_view::npos;
 
 std::size_t line_at(std::string_view text, std::size_t at) {
@@ -34,11 +39,15 @@ std::size_t next_object(std::string_view text, std::size_t from) {
 /// One object's text, rewritten as strict JSON with its lines where they were.
 class repairer {
  public:
-  repairer(std::string_view text, std::size_t start) : text_(text), at_(start) {}
+  /// `values` counts those of the whole file.
+  repairer(std::string_view text, std::size_t start, std::size_t& values)
+      : text_(text), at_(start), values_(values) {}
 
-  /// Gives the reason if the object does not end, or nests too deeply.
+  /// Gives the reason if the object does not end, or passes a limit.
   std::string run() {
-    for (int depth = 0; at_ < text_.size();) {
+    // For each open bracket.
+    std::vector<std::size_t> members;
+    while (at_ < text_.size()) {
       const char letter = text_[at_];
       if (letter == '"') {
         copy_string();
@@ -47,9 +56,14 @@ class repairer {
       } else {
         if (letter == '}' || letter == ']') drop_trailing_comma();
         strict_ += text_[at_++];
-        depth += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
-        if (depth == 0) return {};
-        if (depth > deepest_nesting) {
+        if (letter == '{' || letter == '[') members.push_back(0);
+        if (letter == '}' || letter == ']') members.pop_back();
+        if (members.empty()) return {};
+        if (letter == ',' && ++values_ > most_values)
+          return fmt::format("the JSON has more than the limit of {} values", most_values);
+        if (letter == ':' && ++members.back() > most_members)
+          return fmt::format("an object has more than the limit of {} members", most_members);
+        if (members.size() > deepest_nesting) {
           return fmt::format("the JSON is nested more than {} levels deep", deepest_nesting);
         }
       }
@@ -106,6 +120,7 @@ class repairer {
 
   std::string_view text_;
   std::size_t at_;
+  std::size_t& values_;
   std::string strict_;
 };
 
@@ -145,8 +160,14 @@ std::optional<double> as_number(const json& value) {
 
 json_documents find_json_objects(std::string_view text) {
   json_documents found;
+  std::size_t values = 0;
   for (std::size_t start = next_object(text, 0); start != nowhere;) {
-    repairer object(text, start);
+    if (found.objects.size() == most_documents) {
+      found.problem = fmt::format("{}: the file has more than the limit of {} JSON documents",
+                                  line_at(text, start), most_documents);
+      break;
+    }
+    repairer object(text, start, values);
     if (const std::string reason = object.run(); !reason.empty()) {
       found.problem = fmt::format("{}: {}", line_at(text, object.position()), reason);
       break;

@@ -57,6 +57,19 @@ std::size_t stopping_rule::fewest_blocks() const {
   return fewest;
 }
 
+std::size_t stopping_rule::entries_to_minimum(std::size_t most) const {
+  const std::size_t least = std::max(minimum_blocks, static_cast<std::size_t>(rules_.layouts));
+  std::size_t of_rivals = 0;
+  std::size_t longest = 0;
+  for (const entrant& it : entrants_) {
+    const std::size_t lacking = it.is_active ? least - std::min(least, it.blocks) : 0;
+    longest = std::max(longest, lacking);
+    if (&it != &entrants_[baseline_position()]) of_rivals += lacking;
+  }
+  // The baseline is in every block.
+  return of_rivals + std::max(longest, of_rivals / std::max<std::size_t>(most - 1, 1));
+}
+
 void stopping_rule::pass_checkpoint() {
   speedups now = table();
   const std::vector<std::size_t> group = now.leaders(everyone());

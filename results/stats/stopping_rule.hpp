@@ -48,6 +48,9 @@ class stopping_rule {
   bool is_decided() const { return is_decided_ || entrants_.empty(); }
   /// Whether every active variant has the least number of blocks, layouts and workers.
   bool has_minimum_blocks() const;
+  /// How often a variant has yet to enter a block of at most `most`, for all to have the least
+  /// number.
+  std::size_t entries_to_minimum(std::size_t most) const;
   /// Whether, at the last checkpoint, some variant was faster than the baseline.
   bool has_seen_gain() const { return has_seen_gain_; }
   /// How many blocks were added.

@@ -64,11 +64,12 @@ run_info complete_context(const measurements& data) {
 
 template <class Info>
 std::vector<Info> select(const std::vector<Info>& all, const strings& patterns,
-                         std::string_view kind) {
+                         std::string_view kind, bool may_lack = false) {
   if (patterns.empty()) return all;
   std::set<std::string> chosen;
   for (const std::string& pattern : patterns) {
-    const strings found = names_matching(pattern, names_of(all), kind);
+    const strings found = may_lack ? names_like(pattern, names_of(all))
+                                   : names_matching(pattern, names_of(all), kind);
     chosen.insert(found.begin(), found.end());
   }
   std::vector<Info> selected = all;
@@ -196,7 +197,9 @@ const variant_info& summary::variant(std::string_view name) const {
 }
 
 const workload_info& summary::workload(std::string_view name) const {
-  return named(context.workloads, name);
+  static const workload_info unknown;
+  const auto found = workload_places.find(name);
+  return found != workload_places.end() ? context.workloads.at(found->second) : unknown;
 }
 
 const machine_info& summary::machine(std::string_view name) const {
@@ -236,7 +239,10 @@ summary summarize(const measurements& data, const summary_options& options) {
   override_rules(data, options, whole);
   summary results{whole, data.sources, data.is_partial, data.is_imported};
   results.context.variants = select(whole.variants, options.variants, "variant");
-  results.context.workloads = select(whole.workloads, options.workloads, "workload");
+  results.context.workloads =
+      select(whole.workloads, options.workloads, "workload", options.may_lack_workloads);
+  for (std::size_t at = 0; at < results.context.workloads.size(); ++at)
+    results.workload_places.emplace(results.context.workloads[at].name, at);
   for (const note_record& note : data.notes) {
     const bool is_left_out = !options.workloads.empty() && !note.workload.empty() &&
                              results.workload(note.workload).name.empty();

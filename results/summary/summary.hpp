@@ -95,6 +95,8 @@ struct summary {
   /// The stored notes, then what else a reader must know, such as a replaced baseline.
   std::vector<note_record> notes;
   std::vector<profile> profiles;
+  /// By name: the position in `context.workloads`.
+  std::map<std::string, std::size_t, std::less<>> workload_places;
 
   /// Each gives an empty description for a name that it does not know.
   const variant_info& variant(std::string_view name) const;
@@ -118,6 +120,8 @@ struct summary_options {
   std::optional<double> margin;
   std::optional<metric> decided_by;
   std::string timer;
+  /// Whether one of `workloads` may match nothing.
+  bool may_lack_workloads = false;
 };
 
 /// Throws input_error if an option names a variant, workload, timer or metric that the data lacks.

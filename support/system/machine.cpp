@@ -9,6 +9,7 @@
 
 #include "support/files.hpp"
 #include "support/hash.hpp"
+#include "support/system/control_group.hpp"
 
 namespace flagrace {
 namespace {
@@ -80,15 +81,13 @@ std::vector<int> allowed_cpus() {
 
 std::uint64_t available_bytes() {
   const strings available = split(field_of("/proc/meminfo", "MemAvailable"), " ");
-  double bytes = 1024 * parse_number(available.empty() ? "" : available[0]).value_or(1 << 20);
-  // A batch system may set the limit on any of the groups above ours.
-  const std::string group = field_of("/proc/self/cgroup", "0");
-  for (fs::path path = group.empty() ? "/" : group.substr(1);; path = path.parent_path()) {
-    const auto limit = parse_number(system_value("/sys/fs/cgroup" + path.string() + "/memory.max"));
-    bytes = std::min(bytes, limit.value_or(bytes));
-    if (!path.has_relative_path()) break;
-  }
-  return static_cast<std::uint64_t>(bytes);
+  const double bytes = 1024 * parse_number(available.empty() ? "" : available[0]).value_or(1 << 20);
+  return static_cast<std::uint64_t>(std::min(bytes, control_group_limits().bytes));
+}
+
+std::size_t usable_cpu_count() {
+  return static_cast<std::size_t>(
+      std::min(static_cast<double>(allowed_cpus().size()), std::ceil(control_group_limits().cpus)));
 }
 
 std::uint64_t raise_open_file_limit() {

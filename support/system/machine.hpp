@@ -24,6 +24,8 @@ std::string cpu_identity();
 
 /// The CPUs that this process may use.
 std::vector<int> allowed_cpus();
+/// How many of them it can keep busy, within the control group's quota.
+std::size_t usable_cpu_count();
 /// Memory that can be had without swapping, within the control group's limit.
 std::uint64_t available_bytes();
 /// Raises the limit on open files as far as is allowed and useful, and returns it.

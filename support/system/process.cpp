@@ -101,6 +101,10 @@ child_process::child_process(const program& what, const std::vector<int>& descri
 
   strings arguments = what.arguments;
   strings environment = child_environment(what.environment);
+  environment.push_back(mark_->entry());
+  if (!what.withheld.empty())
+    std::erase_if(environment,
+                  [&](const std::string& each) { return starts_with_any(each, what.withheld); });
   auto argument_pointers = pointers_to(arguments);
   auto environment_pointers = pointers_to(environment);
   launch plan{what, path->c_str(), argument_pointers.data(), environment_pointers.data(), copies};
@@ -110,6 +114,7 @@ child_process::child_process(const program& what, const std::vector<int>& descri
     throw error(fmt::format("cannot start {}: {}", path->string(), std::strerror(plan.failure)));
   }
   guard_process_group(id_);
+  mark_->set_child(id_);
 }
 
 bool child_process::ends_within(double seconds) const {
@@ -137,6 +142,7 @@ exit_status child_process::stop() {
   int raw = 0;
   while (::waitpid(id_, &raw, 0) < 0 && errno == EINTR) {
   }
+  mark_.reset();
   status_ = {.code = WIFEXITED(raw) ? WEXITSTATUS(raw) : 0,
              .signal = WIFSIGNALED(raw) ? WTERMSIG(raw) : 0};
   return *status_;

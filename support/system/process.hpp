@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/system/environment.hpp"
+#include "support/system/orphans.hpp"
 
 namespace flagrace {
 
@@ -22,6 +23,8 @@ struct program {
   std::optional<int> cpu;
   /// For `run_program`. Zero means no limit.
   double timeout_seconds = 0;
+  /// Variables whose `NAME=` starts with any of these words are not passed on.
+  std::string withheld;
 };
 
 /// How a process ended.
@@ -34,7 +37,7 @@ struct exit_status {
   std::string describe() const;
 };
 
-/// A running program. Its whole process group ends with this object, or with us.
+/// A running program. All that it starts ends with this object, or with us.
 class child_process {
  public:
   /// `descriptors` become the child's 1, 2, 3 and so on. Throws `error` if it cannot be started.
@@ -51,6 +54,7 @@ class child_process {
 
  private:
   pid_t id_ = -1;
+  std::optional<child_mark> mark_{std::in_place};
   std::optional<exit_status> status_;
 };
 

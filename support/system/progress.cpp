@@ -8,17 +8,12 @@
 #include <cmath>
 #include <cstdio>
 
+#include "support/quantity.hpp"
 #include "support/system/environment.hpp"
 #include "support/system/signals.hpp"
 
 namespace flagrace {
 namespace {
-
-std::string duration_text(double seconds) {
-  if (seconds < 10) return fmt::format("{:.1f} s", seconds);
-  if (seconds < 120) return fmt::format("{:.0f} s", seconds);
-  return fmt::format("{:.0f} min", seconds / 60);
-}
 
 std::size_t terminal_width() {
   winsize size{};
@@ -40,14 +35,16 @@ void progress::begin(std::string stage, double total, std::string unit) {
   update(0);
 }
 
-void progress::update(double done, std::string_view detail) {
+void progress::update(double done, std::string_view detail,
+                      const std::function<double()>& seconds_left) {
   const double now = now_seconds();
   if (level_ == verbosity::quiet || now - shown_ < (is_terminal_ ? 0.1 : 5)) return;
   shown_ = now;
   std::string line = fmt::format("{}: {:.0f}{}{}", stage_, std::floor(done),
                                  total_ > 0 ? fmt::format(" of {:.0f}", total_) : "", unit_);
-  if (done > 0 && done < total_) {
-    line += fmt::format(", about {} left", duration_text((now - began_) * (total_ / done - 1)));
+  if (seconds_left || (done > 0 && done < total_)) {
+    const double left = seconds_left ? seconds_left() : (now - began_) * (total_ / done - 1);
+    line += fmt::format(", about {} left", duration_text(left));
   }
   if (!detail.empty()) line += fmt::format(" ({})", detail);
   if (!is_terminal_) return print(line);

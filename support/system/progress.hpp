@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,7 +19,10 @@ class progress {
 
   /// Starts a stage, such as `building`, of `total` units, such as ` modules`. Zero: unknown.
   void begin(std::string stage, double total, std::string unit);
-  void update(double done, std::string_view detail = {});
+  /// What is left is taken to go at the pace so far, unless `seconds_left` knows better. That is
+  /// asked only when a line is shown.
+  void update(double done, std::string_view detail = {},
+              const std::function<double()>& seconds_left = {});
   /// Ends the stage, and says `outcome` with the time that it took.
   void end(std::string_view outcome);
 

@@ -1,10 +1,14 @@
 #include "support/system/signals.hpp"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <csignal>
 #include <ctime>
+#include <string_view>
 
 namespace flagrace {
 namespace {
@@ -25,6 +29,26 @@ void set_handler(int number, void (*handler)(int), unsigned flags) {
   sigaction(number, &action, nullptr);
 }
 
+/// SIGPROF comes after so much more CPU time. Zero means never.
+void limit_cpu_time(long microseconds) {
+  const itimerval once{.it_interval = {}, .it_value = {0, microseconds}};
+  ::setitimer(ITIMER_PROF, &once, nullptr);
+}
+
+/// For work that never waits, such as a library's parser. What is stored survives any sudden end,
+/// and the guard ends our children.
+[[noreturn]] void end_unwarned(int /*number*/) {
+  constexpr std::string_view message = "\ninterrupted\n";
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, message.data(), message.size());
+  ::_exit(interrupted::exit_status);
+}
+
+void note_interrupt(int /*number*/) {
+  was_interrupted = true;
+  set_handler(SIGPROF, end_unwarned, 0);
+  limit_cpu_time(300'000);
+}
+
 }  // namespace
 
 void handle_signals() {
@@ -32,8 +56,7 @@ void handle_signals() {
     struct sigaction before {};
     sigaction(number, nullptr, &before);
     if (number == SIGHUP && before.sa_handler == SIG_IGN) continue;  // Under nohup.
-    set_handler(
-        number, [](int) { was_interrupted = true; }, SA_RESETHAND | SA_RESTART);
+    set_handler(number, note_interrupt, SA_RESETHAND | SA_RESTART);
   }
   set_handler(
       SIGCONT, [](int) { ++suspension_count; }, SA_RESTART);
@@ -43,7 +66,9 @@ void handle_signals() {
 }
 
 void throw_if_interrupted() {
-  if (was_interrupted) throw interrupted();
+  if (!was_interrupted) return;
+  limit_cpu_time(0);
+  throw interrupted();
 }
 
 void clear_interrupt() { was_interrupted = false; }

@@ -9,12 +9,14 @@
 
 namespace flagrace {
 
-/// Thrown from any wait after Ctrl-C. Unwinding ends every child process. Exit status 130.
+/// Thrown from any wait after Ctrl-C. Unwinding ends every child process.
 struct interrupted : std::exception {
+  static constexpr int exit_status = 130;
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-/// Turns SIGINT, SIGTERM and SIGHUP into `interrupted`. A second one ends the program at once.
+/// Turns SIGINT, SIGTERM and SIGHUP into `interrupted`. A second one ends the program at once,
+/// and so does the first if no wait comes within 0.3 s of computing.
 void handle_signals();
 void throw_if_interrupted();
 

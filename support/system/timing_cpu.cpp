@@ -92,8 +92,22 @@ std::vector<cpu_place> fastest_kind(const std::vector<int>& cpus) {
   return by_kind.rbegin()->second;
 }
 
-timing_cpu::timing_cpu() {
-  std::vector<cpu_place> cpus = fastest_kind(allowed_cpus());
+std::vector<int> nearest_to(const std::string& pci_address, std::vector<int> cpus,
+                            const fs::path& root) {
+  hwloc_bitmap_t local = ::hwloc_bitmap_alloc();
+  ::hwloc_bitmap_list_sscanf(
+      local,
+      system_value(root / "sys/bus/pci/devices" / lower(pci_address) / "local_cpulist").c_str());
+  const auto is_far = [&](int cpu) {
+    return ::hwloc_bitmap_isset(local, static_cast<unsigned>(cpu)) == 0;
+  };
+  if (!std::ranges::all_of(cpus, is_far)) std::erase_if(cpus, is_far);
+  ::hwloc_bitmap_free(local);
+  return cpus;
+}
+
+timing_cpu::timing_cpu(const std::string& pci_address) {
+  std::vector<cpu_place> cpus = fastest_kind(nearest_to(pci_address, allowed_cpus()));
   auto before = idle_ticks();
   ::usleep(50'000);
   auto after = idle_ticks();

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "support/system/signals.hpp"
 #include "support/text.hpp"
 
 namespace flagrace::cli {
@@ -10,7 +11,7 @@ namespace flagrace::cli {
 inline constexpr int exit_done = 0;
 inline constexpr int exit_found_fault = 1;
 inline constexpr int exit_bad_input = 2;
-inline constexpr int exit_interrupted = 130;
+inline constexpr int exit_interrupted = interrupted::exit_status;
 
 class command {
  public:

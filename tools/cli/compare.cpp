@@ -1,6 +1,7 @@
 #include "results/print/printers.hpp"
 
 #include "results/import/import.hpp"
+#include "results/import/thread_times.hpp"
 #include "support/error.hpp"
 #include "tools/cli/arguments.hpp"
 
@@ -32,9 +33,11 @@ class compare_command : public command {
   int run(const strings& /*command_line*/) override {
     require_limit_for_doubt(options_.fail_if_slower, options_.fail_if_unsure);
     const strings outputs{file_, markdown_file_};
-    const results::measurements old_data = results::load_results({old_}, outputs);
-    results::comparison changes =
-        results::compare_runs(old_data, results::load_results({new_}, outputs), options_);
+    results::measurements old_data = results::load_results({old_}, outputs);
+    results::measurements new_data = results::load_results({new_}, outputs);
+    const std::string conversion = results::align_thread_times({&old_data, &new_data});
+    results::comparison changes = results::compare_runs(old_data, new_data, options_);
+    if (!conversion.empty()) changes.warnings.push_back(conversion);
     changes.old_name = old_;
     changes.new_name = new_;
 

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "support/error.hpp"
+#include "support/system/orphans.hpp"
 #include "support/system/signals.hpp"
 #include "tools/cli/command.hpp"
 
@@ -58,6 +59,7 @@ int main(int argc, char** argv) {
   using namespace flagrace;
   try {
     handle_signals();
+    adopt_orphans();
     strings command_line(argv, argv + argc);
     command_line.at(0) = "flagrace";
     return cli::dispatch(command_line);

@@ -1,4 +1,5 @@
 #include "support/system/machine.hpp"
+#include "support/system/control_group.hpp"
 
 #include <fmt/core.h>
 
@@ -58,6 +59,14 @@ diagnosis examine_load(const fs::path& root) {
       load > 0.5 * static_cast<double>(cpus) ? "stop other work, or allow a longer --budget" : ""};
 }
 
+diagnosis examine_quota(const fs::path& root) {
+  const double quota = control_group_limits(root).cpus;
+  if (quota >= static_cast<double>(allowed_cpus().size())) return {"quota", "no limit on CPU time"};
+  return {"quota", fmt::format("the control group allows the time of {:g} CPUs", quota),
+          "a program that uses more is paused, which counts as real time; lift the quota, unless "
+          "it will run under one"};
+}
+
 }  // namespace
 
 std::vector<diagnosis> examine_machine(const fs::path& root) {
@@ -73,6 +82,7 @@ std::vector<diagnosis> examine_machine(const fs::path& root) {
           examine_governor(cpus),
           examine_turbo(cpus),
           examine_smt(cpus),
+          examine_quota(root),
           examine_load(root)};
 }
 

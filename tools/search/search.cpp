@@ -216,7 +216,7 @@ void search_flags(matrix::matrix_spec spec, const matrix::run_options& options, 
   const double build_seconds = first.seconds / parallel_builds;
   append(notes, keep_affordable(spaces, opening_share * begun.budget_seconds / build_seconds));
   stages.announce((static_cast<double>(spaces.size()) + 2.5) * build_seconds,
-                  "a build takes " + results::duration_text(build_seconds));
+                  "a build takes " + duration_text(build_seconds));
   for (const std::string& note : notes) report.warn(note);
   // That takes about five builds. A kernel is one file.
   const bool has_files = spec.kind.builds_itself || (spec.source && spec.source->files.size() > 1);

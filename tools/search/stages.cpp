@@ -50,8 +50,7 @@ void search_stages::announce(double least_seconds, const std::string& cause) {
   if (has_announced_ || least_seconds <= tolerated_overrun * budget_seconds_) return;
   has_announced_ = true;
   report_.warn(fmt::format("{}, so the search will take about {} and not {}", cause,
-                           results::duration_text(least_seconds),
-                           results::duration_text(budget_seconds_)));
+                           duration_text(least_seconds), duration_text(budget_seconds_)));
 }
 
 double search_stages::least_race_seconds(int blocks) const {
@@ -155,9 +154,8 @@ profile_signs search_stages::look_at(const matrix::variant& which) {
 
 int search_stages::affordable_layouts(const std::vector<matrix::variant>& finalists) const {
   if (spec_.kind.builds_itself) return 1;
-  const auto jobs =
-      static_cast<double>(options_.build.jobs > 0 ? static_cast<std::size_t>(options_.build.jobs)
-                                                  : allowed_cpus().size());
+  const auto jobs = static_cast<double>(
+      options_.build.jobs > 0 ? static_cast<std::size_t>(options_.build.jobs) : usable_cpu_count());
   // In one layout, luck passes for a gain of a few percent, so ten may take all the time left.
   for (const auto& [layouts, share] : {std::pair(20, 0.7), std::pair(10, 1.0)}) {
     double all = 0;

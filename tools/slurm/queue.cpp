@@ -13,8 +13,18 @@ namespace flagrace::tools {
 namespace {
 
 program_result ask_slurm(strings arguments) {
+  // The user's defaults would hide our jobs from squeue and scancel, or make sbatch wait or divert
+  // the log. A job outlives us, so it bears no mark.
+  const std::string withheld =
+      fmt::format("SQUEUE_ SCANCEL_ SBATCH_WAIT= SBATCH_ERROR= {}", mark_prefix);
+  text_map variables;
+  if (const std::string clusters = environment_value("SBATCH_CLUSTERS"); !clusters.empty())
+    variables["SLURM_CLUSTERS"] = clusters;
   // sbatch itself retries for minutes while the controller is busy.
-  return run_program({.arguments = std::move(arguments), .timeout_seconds = 600});
+  return run_program({.arguments = std::move(arguments),
+                      .environment = variables,
+                      .timeout_seconds = 600,
+                      .withheld = withheld});
 }
 
 std::string complaint_of(const program_result& result) {

@@ -12,12 +12,12 @@
 
 namespace {
 
-/// One line that says why there is no GPU, or four that describe it.
+/// One line that says why there is no GPU, or five that describe it.
 int print_gpu() {
   const flagrace::cuda::driver_report gpu = flagrace::cuda::ask_driver();
   if (!gpu.missing.empty()) return std::puts(gpu.missing.c_str()) < 0 ? 1 : 0;
-  std::printf("%s\n%d\n%zu\n%d\n", gpu.name.c_str(), gpu.capability, gpu.memory_bytes,
-              gpu.cuda_version);
+  std::printf("%s\n%d\n%zu\n%d\n%s\n", gpu.name.c_str(), gpu.capability, gpu.memory_bytes,
+              gpu.cuda_version, gpu.pci_address.c_str());
   return 0;
 }
 

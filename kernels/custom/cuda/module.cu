@@ -35,15 +35,8 @@ class session {
   }
 
   void time_device(std::uint64_t items, bool cold_cache) {
-    if (cold_cache) watch_.prepare_flush();
     for (std::uint64_t pass = bound_.passes(items); pass > 0; --pass) {
-      watch_.measure([&] {
-        watch_.span("upload", [&] { upload(); });
-        if (cold_cache) watch_.flush_cache();
-        watch_.span(cuda::main_timer, [&] { launch(); });
-        watch_.span("download", [&] { download(); });
-      });
-      watch_.report();
+      watch_.time_pass([&] { upload(); }, [&] { launch(); }, [&] { download(); }, cold_cache);
     }
     watch_.note_throttling();
   }

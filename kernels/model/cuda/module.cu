@@ -31,16 +31,10 @@ class session {
   }
 
   void time_device(std::uint64_t items, bool cold_cache) {
-    if (cold_cache) watch_.prepare_flush();
     timed_.record_steps();
     for (; items > 0; --items) {
-      watch_.measure([&] {
-        watch_.span("upload", [&] { timed_.upload(); });
-        if (cold_cache) watch_.flush_cache();
-        watch_.span(cuda::main_timer, [&] { timed_.compute(); });
-        watch_.span("download", [&] { timed_.download(); });
-      });
-      watch_.report();
+      watch_.time_pass([&] { timed_.upload(); }, [&] { timed_.compute(); },
+                       [&] { timed_.download(); }, cold_cache);
     }
     watch_.note_throttling();
   }

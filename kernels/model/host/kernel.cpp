@@ -190,7 +190,8 @@ class model_problem : public problem {
 
 bool claims(const fs::path& input) { return is_onnx_file(input) || !models_in(input).empty(); }
 
-std::unique_ptr<problem> prepare(const fs::path& input, const settings& values) {
+std::unique_ptr<problem> prepare(const fs::path& input, const settings& values,
+                                 const on_progress& /*report*/) {
   return std::make_unique<model_problem>(input, values);
 }
 

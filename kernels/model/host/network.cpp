@@ -156,7 +156,8 @@ void check_nodes(const graph& model, const std::vector<const node*>& order) {
 /// Turns nodes into operations.
 class analyser {
  public:
-  analyser(network& net, std::int64_t opset) : net_(net), opset_(opset) {}
+  analyser(network& net, std::int64_t opset, fold_budget& budget)
+      : net_(net), opset_(opset), budget_(budget) {}
 
   /// `named` holds the values that the graph may read from outside. Returns its outputs.
   std::vector<value_id> add_graph(const graph& model, const std::vector<const node*>& order,
@@ -175,7 +176,7 @@ class analyser {
       in_context(place_of(*each), [&] {
         std::vector<value_id> inputs;
         for (const std::string& name : each->inputs) inputs.push_back(read(name));
-        node_context context(net_, *each, name_of(*each), inputs, opset_, folded_work_);
+        node_context context(net_, *each, name_of(*each), inputs, opset_, budget_);
         const std::vector<value_id> outputs = each->op_type == "If"
                                                   ? add_branch(context, named)
                                                   : context.outputs_by(rules().at(each->op_type));
@@ -205,8 +206,35 @@ class analyser {
 
   network& net_;
   std::int64_t opset_;
-  double folded_work_ = 0;
+  fold_budget& budget_;
 };
+
+network network_of(const graph& model, const std::vector<const node*>& order, const feeds& inputs,
+                   fold_budget& budget) {
+  network net;
+  std::map<std::string, value_id> named;
+  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
+    net.values.push_back({inputs.at(i).type, inputs[i].shape, inputs[i]});
+    net.inputs.push_back(named[model.inputs[i].name] = i);
+  }
+  net.outputs = analyser(net, model.opset, budget).add_graph(model, order, std::move(named));
+  return net;
+}
+
+/// A few bytes can ask for gigabytes of constants, so a first pass only adds up the large ones.
+network folded_network(const graph& model, const std::vector<const node*>& order,
+                       const feeds& inputs) {
+  fold_budget sizing{.is_sizing = true};
+  try {
+    network net = network_of(model, order, inputs, sizing);
+    if (!sizing.has_skipped) return net;
+  } catch (const input_error&) {
+    // Any other fault may be that of a placeholder.
+    if (!sizing.has_skipped || sizing.work > fold_budget::most_work) throw;
+  }
+  fold_budget whole;
+  return network_of(model, order, inputs, whole);
+}
 
 }  // namespace
 
@@ -233,13 +261,7 @@ network analyse(const graph& model, const feeds& inputs) {
   const std::vector<const node*> order = needed_nodes(model);
   check_nodes(model, order);
 
-  network net;
-  std::map<std::string, value_id> named;
-  for (std::size_t i = 0; i < model.inputs.size(); ++i) {
-    net.values.push_back({inputs.at(i).type, inputs[i].shape, inputs[i]});
-    net.inputs.push_back(named[model.inputs[i].name] = i);
-  }
-  net.outputs = analyser(net, model.opset).add_graph(model, order, std::move(named));
+  network net = folded_network(model, order, inputs);
   net.prune();
 
   double flop = 0;

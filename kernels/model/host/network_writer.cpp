@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -12,8 +13,18 @@
 namespace flagrace::kernels::model {
 namespace {
 
-/// Elements and operations that folding may spend on one model: a few seconds' worth.
-constexpr double max_folded_work = 1 << 29;
+/// A sizing pass does this much folding, which is all that most models need.
+constexpr double free_folded_work = 1 << 24;
+/// Shapes and axes are no larger, and their values steer what follows.
+constexpr double small_folded_work = 1 << 10;
+
+/// Zeros that take no time, and no memory while they are only read.
+tensor placeholder(element_type type, const dims& shape) {
+  const std::size_t size = count_of(shape) * size_of(type);
+  const std::shared_ptr<void> zeros(std::calloc(size + 1, 1), std::free);
+  if (!zeros) throw std::bad_alloc();
+  return {type, shape, {static_cast<const char*>(zeros.get()), size}, {zeros, nullptr}};
+}
 
 /// Whether that input is an index, a condition or an exponent, and so may be of another type.
 bool has_own_type(const operation& made, std::size_t input) {
@@ -49,10 +60,16 @@ void network_writer::set_origin(std::string name, std::string op_type) {
   op_type_ = std::move(op_type);
 }
 
-void network_writer::spend(double work) {
-  if ((folded_work_ += work) <= max_folded_work) return;
-  throw input_error("the model's constant part is too large to fold",
-                    "export it with constant folding");
+bool network_writer::spend(double work) {
+  if ((budget_.work += work) > fold_budget::most_work) {
+    throw input_error(
+        "the model's constant part is too large to fold: the limit is 2^29 elements and operations",
+        "export it with constant folding");
+  }
+  const bool is_skipped =
+      budget_.is_sizing && budget_.work > free_folded_work && work > small_folded_work;
+  budget_.has_skipped = budget_.has_skipped || is_skipped;
+  return !is_skipped;
 }
 
 value_id network_writer::emit(operation made, const dims& shape,
@@ -94,8 +111,8 @@ value_id network_writer::emit(operation made, const dims& shape,
     net_.operations.push_back(std::move(made));
     return net_.operations.back().output;
   }
-  spend(static_cast<double>(count) + flop_of(made, net_));
-  return constant(fold(made, net_));
+  const bool is_folded = spend(static_cast<double>(count) + flop_of(made, net_));
+  return constant(is_folded ? fold(made, net_) : placeholder(made_type, shape));
 }
 
 value_id network_writer::constant(tensor values) {
@@ -113,7 +130,7 @@ value_id network_writer::number(double value, value_id like) {
 }
 
 value_id network_writer::counting(element_type type, const dims& shape, double first, double step) {
-  spend(static_cast<double>(count_of(shape)));
+  if (!spend(static_cast<double>(count_of(shape)))) return constant(placeholder(type, shape));
   std::vector<double> values(count_of(shape));
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = first + step * static_cast<double>(i);
   return constant(type, shape, values);

@@ -13,12 +13,21 @@ dims broadcast(dims left, dims right);
 /// first, first + 1, ... up to `last`.
 dims axes_between(std::size_t first, std::size_t last);
 
+/// What folding has cost so far, in elements and operations, over all writers of one model.
+struct fold_budget {
+  /// A few seconds' worth.
+  static constexpr double most_work = 1 << 29;
+  /// Whether large constants are only added up, and get zeros in place of their values.
+  bool is_sizing = false;
+  bool has_skipped = false;
+  double work = 0;
+};
+
 /// Appends operations to a network, or folds them if their inputs are all constant. Each function
 /// returns the value that it makes, and throws input_error if its inputs do not fit.
 class network_writer {
  public:
-  /// `folded_work` counts what folding has cost so far, over all writers.
-  network_writer(network& net, double& folded_work) : net_(net), folded_work_(folded_work) {}
+  network_writer(network& net, fold_budget& budget) : net_(net), budget_(budget) {}
 
   /// The node that the next operations come from.
   void set_origin(std::string name, std::string op_type);
@@ -55,10 +64,11 @@ class network_writer {
   value_id gather(value_id source, std::size_t axis, value_id indices, std::size_t terms = 1);
 
  private:
-  void spend(double work);
+  /// Returns whether the work is to be done.
+  bool spend(double work);
 
   network& net_;
-  double& folded_work_;
+  fold_budget& budget_;
   std::string name_;
   std::string op_type_;
 };

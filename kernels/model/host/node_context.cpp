@@ -10,8 +10,8 @@
 namespace flagrace::kernels::model {
 
 node_context::node_context(network& net, const node& source, std::string name,
-                           std::vector<value_id> inputs, std::int64_t opset, double& folded_work)
-    : network_writer(net, folded_work), source_(source), inputs_(std::move(inputs)), opset_(opset) {
+                           std::vector<value_id> inputs, std::int64_t opset, fold_budget& budget)
+    : network_writer(net, budget), source_(source), inputs_(std::move(inputs)), opset_(opset) {
   set_origin(std::move(name), source.op_type);
 }
 

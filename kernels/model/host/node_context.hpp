@@ -20,9 +20,8 @@ class node_context : public network_writer {
   /// Stands for an optional input that is left out.
   static constexpr value_id absent = std::numeric_limits<value_id>::max();
 
-  /// `folded_work` counts what folding has cost so far, over all nodes.
   node_context(network& net, const node& source, std::string name, std::vector<value_id> inputs,
-               std::int64_t opset, double& folded_work);
+               std::int64_t opset, fold_budget& budget);
 
   std::int64_t opset() const { return opset_; }
   std::size_t input_count() const { return inputs_.size(); }

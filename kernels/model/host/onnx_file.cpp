@@ -18,6 +18,7 @@ namespace {
 /// Protobuf parses no message of 2 GiB or more.
 constexpr std::size_t max_file_bytes = (std::size_t{1} << 31) - 1;
 constexpr std::size_t max_external_bytes = std::size_t{1} << 32;
+constexpr int max_nodes = 150'000;
 
 std::size_t extent_of(std::int64_t stated) {
   if (stated < 0) throw input_error(fmt::format("it has the negative extent {}", stated));
@@ -208,6 +209,11 @@ graph graph_of(onnx::GraphProto& body, tensor_reader& tensors) {
   graph result;
   if (!body.sparse_initializer().empty()) {
     throw input_error("sparse initializers are not supported", "export the weights as dense");
+  }
+  if (body.node_size() > max_nodes) {
+    throw input_error(
+        fmt::format("a graph has {} nodes, and the limit is {}", body.node_size(), max_nodes),
+        "export it with constant folding, or in parts");
   }
   for (onnx::TensorProto& each : *body.mutable_initializer()) {
     result.initializers[each.name()] = tensors.take(each);

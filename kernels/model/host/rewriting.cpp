@@ -30,7 +30,7 @@ struct contribution {
 class rewriter {
  public:
   explicit rewriter(const network& net)
-      : old_(net), net_(net), fuser_(net), writer_(net_, folded_work_) {
+      : old_(net), net_(net), fuser_(net), writer_(net_, budget_) {
     net_.operations.clear();
   }
 
@@ -277,7 +277,7 @@ class rewriter {
   network net_;
   /// It looks ahead, and so reads the old network.
   fuser fuser_;
-  double folded_work_ = 0;
+  fold_budget budget_;
   network_writer writer_;
   std::map<value_id, value_id> new_names_;
   std::map<value_id, std::size_t> producers_;

@@ -63,12 +63,13 @@ class batch {
     }
     if (slots_ > species_.capacity()) {
       // To spare, since the next batch of as many events has a few more or fewer tracks.
-      blocks_.reserve((slots_ + slots_ / 8) / block_tracks);
-      species_.reserve(blocks_.capacity() * block_tracks);
+      reserve_slots(slots_ + slots_ / 8);
     }
     events_.reserve(event_count_);
     return event_count_;
   }
+
+  void leave_headroom() { reserve_slots(slot_capacity() + slot_capacity() / 4); }
 
   void upload() {
     gpu_.upload(events_.data(), table_.data(), event_count_);
@@ -94,6 +95,11 @@ class batch {
   static constexpr unsigned most_slots = 1U << 22;
   /// Each pass over the input is a piece, and two copies in a queue of limited length.
   static constexpr unsigned most_pieces = 64;
+
+  void reserve_slots(std::size_t slots) {
+    blocks_.reserve(slots / block_tracks);
+    species_.reserve(blocks_.capacity() * block_tracks);
+  }
 
   struct piece {
     unsigned first_block;

@@ -72,6 +72,12 @@ class finder {
     return has_grown;
   }
 
+  void leave_headroom() {
+    for (count_type* room : {&room_.pairs, &room_.fits, &room_.candidates}) *room += *room / 2;
+    room_.fits = cuda::lesser(room_.fits, most_fits);
+    make_room();
+  }
+
   std::size_t candidate_count() const {
     const counts* rounds_here = counts_here_.data();
     return rounds_here[0].candidates + (rounds() > 1 ? rounds_here[1].candidates : 0);

@@ -14,6 +14,19 @@ class session {
   session(const flagrace_host& host, const void* input)
       : input_(input), gpu_(host), batch_(gpu_, input_), finder_(gpu_, *input_.header, batch_) {}
 
+  /// An untimed pass, so that no buffer grows within a slice.
+  void size_buffers() {
+    for_each_batch(0, std::uint64_t{input_.header->events} + input_.header->batch_events, [&] {
+      batch_.upload();
+      finder_.sort_tracks();
+      while (!find_all()) finder_.sort_tracks();
+    });
+    // Later passes start at other events, and so make other batches.
+    if (input_.header->batch_events < 2) return;
+    batch_.leave_headroom();
+    finder_.leave_headroom();
+  }
+
   void run(std::uint64_t first_event, std::uint64_t events) {
     for_each_batch(first_event, events, [&] { reconstruct(); });
   }
@@ -27,20 +40,20 @@ class session {
   }
 
   void time_device(std::uint64_t first_event, std::uint64_t events, bool cold_cache) {
-    if (cold_cache) watch_.prepare_flush();
     for_each_batch(first_event, events, [&] {
       do {
-        watch_.measure([&] {
-          watch_.span("upload", [&] { batch_.upload(); });
-          if (cold_cache) watch_.flush_cache();
-          watch_.span(cuda::main_timer, [&] {
-            finder_.sort_tracks();
-            watch_.span("FindParticles", [&] { finder_.find(); });
-          });
-          watch_.span("download", [&] { finder_.download_counts(); });
-        });
+        watch_.discard();
+        watch_.measure([&] { watch_.span("upload", [&] { batch_.upload(); }); });
+        watch_.measure(
+            [&] {
+              watch_.span(cuda::main_timer, [&] {
+                finder_.sort_tracks();
+                watch_.span("FindParticles", [&] { finder_.find(); });
+              });
+              watch_.span("download", [&] { finder_.download_counts(); });
+            },
+            cold_cache);
       } while (finder_.grow());
-      watch_.report();
       watch_.measure([&] { watch_.span("download", [&] { finder_.download_candidates(); }); });
       watch_.report();
     });
@@ -91,6 +104,8 @@ void* open(const flagrace_host* host, const void* input, std::size_t /*size*/) {
 
 void close(void* address) { delete &session_at(address); }
 
+void bind(void* address) { session_at(address).size_buffers(); }
+
 void run(void* address, std::uint64_t first_item, std::uint64_t items) {
   session_at(address).run(first_item, items);
 }
@@ -102,7 +117,7 @@ void time_device(void* address, std::uint64_t first_item, std::uint64_t items, b
 }
 
 const flagrace_module entry_points = {
-    flagrace_abi_version, open, close, run, output, nullptr, nullptr, time_device, nullptr};
+    flagrace_abi_version, open, close, run, output, bind, nullptr, time_device, nullptr};
 
 }  // namespace
 }  // namespace flagrace::particle::gpu

@@ -13,6 +13,10 @@
 namespace flagrace::particle {
 namespace {
 
+/// Events pack to about a quarter. A small file may unpack to `free_bytes` in any case.
+constexpr int most_expansion = 100;
+constexpr double free_bytes = 1 << 20;
+
 [[noreturn]] void fail_to_read(const fs::path& path) {
   throw input_error(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)),
                     "check the path and its permissions");
@@ -20,9 +24,12 @@ namespace {
 
 }  // namespace
 
-gzip_reader::gzip_reader(fs::path path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe")) {
+gzip_reader::gzip_reader(fs::path path, kernels::on_progress report)
+    : path_(std::move(path)), report_(std::move(report)), file_(gzopen(path_.c_str(), "rbe")) {
   if (file_ == nullptr) fail_to_read(path_);
+  std::error_code no_size;
+  packed_bytes_ = fs::file_size(path_, no_size);
+  if (no_size) packed_bytes_ = 0;
 }
 
 gzip_reader::~gzip_reader() { gzclose(file_); }
@@ -42,6 +49,13 @@ bool gzip_reader::fill() {
   const int count = gzread(file_, chunk, sizeof chunk);
   if (count > 0) {
     buffer_.append(chunk, static_cast<std::size_t>(count));
+    const auto packed = static_cast<double>(gzoffset(file_));
+    if (static_cast<double>(gztell(file_)) > free_bytes + most_expansion * packed) {
+      throw input_error(fmt::format("{}: it unpacks to more than the limit of {} times its size",
+                                    path_.string(), most_expansion),
+                        "check that it is the right file; if it is, unpack it with gunzip");
+    }
+    if (report_ && packed_bytes_ > 0) report_(packed / static_cast<double>(packed_bytes_));
     return true;
   }
   int status = Z_OK;
@@ -80,9 +94,7 @@ bool gzip_reader::next_line(std::string_view& line) {
 
 std::string gzip_reader::rest(std::size_t limit_bytes) {
   buffer_.erase(0, std::exchange(at_, 0));
-  std::error_code no_size;
-  const std::uintmax_t size = fs::file_size(path_, no_size);
-  bool is_too_long = !no_size && size > limit_bytes;
+  bool is_too_long = packed_bytes_ > limit_bytes;
   while (!is_too_long && fill()) is_too_long = buffer_.size() > limit_bytes;
   if (is_too_long) {
     throw input_error(fmt::format("{}: longer than the limit of {} MiB, unpacked", path_.string(),

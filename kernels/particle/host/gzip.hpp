@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/files.hpp"
+#include "kernels/kernel.hpp"
 
 struct gzFile_s;
 
@@ -13,7 +13,7 @@ namespace flagrace::particle {
 /// A file that may be gzipped, whatever its name. Damage is an input_error that names the line.
 class gzip_reader {
  public:
-  explicit gzip_reader(fs::path path);
+  explicit gzip_reader(fs::path path, kernels::on_progress report = {});
   gzip_reader(const gzip_reader&) = delete;
   gzip_reader& operator=(const gzip_reader&) = delete;
   ~gzip_reader();
@@ -33,7 +33,9 @@ class gzip_reader {
   bool fill();
 
   fs::path path_;
+  kernels::on_progress report_;
   gzFile_s* file_;
+  std::uintmax_t packed_bytes_ = 0;
   std::string buffer_;
   std::size_t at_ = 0;
   std::size_t line_ = 0;

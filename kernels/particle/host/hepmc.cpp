@@ -23,7 +23,8 @@ namespace {
 /// Splits a file into the text of its events, keeping only what describes particles.
 class event_splitter {
  public:
-  explicit event_splitter(const fs::path& path) : name_(path.string()), file_(path) {}
+  event_splitter(const fs::path& path, const kernels::on_progress& report)
+      : name_(path.string()), file_(path, report) {}
 
   /// False after the last event.
   bool next(HepMC3::GenEvent& event) {
@@ -232,7 +233,7 @@ sample read_hepmc(const fs::path& path, const input_options& options) {
   HepMC3::Setup::set_debug_level(0);
   sample events(options.search, truth_level::full, path.string());
   random_source random(options.seed);
-  event_splitter file(path);
+  event_splitter file(path, options.report);
   while (events.events() < options.events) {
     HepMC3::GenEvent event;
     if (!file.next(event)) break;

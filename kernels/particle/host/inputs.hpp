@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "kernels/kernel.hpp"
 #include "kernels/particle/host/sample.hpp"
 #include "support/files.hpp"
 
@@ -15,6 +16,7 @@ struct input_options {
   /// How many events to make, or the most to read.
   std::uint64_t events;
   std::uint64_t seed;
+  kernels::on_progress report;
 };
 
 /// Events in which every channel occurs, with about `multiplicity` tracks each.

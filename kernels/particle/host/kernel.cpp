@@ -31,11 +31,12 @@ file_kind kind_of(const fs::path& path) {
   return extension == ".csv" || extension == ".tsv" ? file_kind::track_csv : file_kind::unknown;
 }
 
-sample read_events(const fs::path& input, const kernels::settings& values) {
+sample read_events(const fs::path& input, const kernels::settings& values,
+                   const kernels::on_progress& report) {
   const auto whole = [&](const char* key) {
     return static_cast<std::uint64_t>(values.integer(key));
   };
-  input_options options = {search_for(values), whole("events"), whole("seed")};
+  input_options options = {search_for(values), whole("events"), whole("seed"), report};
   if (input.empty()) return generate_events(options, whole("multiplicity"));
   if (!values.is_set("events")) options.events = std::numeric_limits<std::uint64_t>::max();
   std::error_code ignored;
@@ -48,8 +49,9 @@ sample read_events(const fs::path& input, const kernels::settings& values) {
 
 class problem final : public kernels::problem {
  public:
-  problem(const fs::path& input, const kernels::settings& values)
-      : events_(read_events(input, values)),
+  problem(const fs::path& input, const kernels::settings& values,
+          const kernels::on_progress& report)
+      : events_(read_events(input, values, report)),
         finder_(events_.view()),
         tolerance_(values.real("tolerance")) {
     const reference::pair_counts pairs = finder_.count_pairs();
@@ -107,9 +109,9 @@ kernels::kernel make_kernel() {
                 std::error_code ignored;
                 return !fs::is_fifo(input, ignored) && kind_of(input) != file_kind::unknown;
               },
-          .prepare = [](const fs::path& input,
-                        const kernels::settings& values) -> std::unique_ptr<kernels::problem> {
-            return std::make_unique<problem>(input, values);
+          .prepare = [](const fs::path& input, const kernels::settings& values,
+                        const kernels::on_progress& report) -> std::unique_ptr<kernels::problem> {
+            return std::make_unique<problem>(input, values, report);
           },
           .sources = {"particle/cpu/module.cpp"},
           .cuda_sources = {"particle/cuda/module.cu"}};

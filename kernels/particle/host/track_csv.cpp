@@ -29,8 +29,8 @@ strings required_columns() {
 
 class track_table {
  public:
-  explicit track_table(const fs::path& path)
-      : table_(gzip_reader(path).rest(std::size_t{1} << 31), path.string(), required_columns()),
+  track_table(std::string text, const fs::path& path)
+      : table_(std::move(text), path.string(), required_columns()),
         event_(table_.column("event")),
         pdg_(table_.column("pdg")),
         mother_(table_.find("mc_mother")) {
@@ -40,6 +40,7 @@ class track_table {
   }
 
   bool next() { return table_.next(); }
+  double share_read() const { return table_.share_read(); }
   std::string place() const { return table_.place(); }
   std::int64_t event() const { return whole(event_, 0x1p53); }
 
@@ -97,14 +98,19 @@ struct numbered_event {
 };
 
 /// In the order of their first rows. The rows of an event need not be adjacent.
-std::vector<numbered_event> read_events(const fs::path& path, std::uint64_t most_events) {
-  track_table table(path);
+std::vector<numbered_event> read_events(const fs::path& path, const input_options& options) {
+  // Unpacking counts as the first half of the work.
+  const auto report = [&](double halves) {
+    if (options.report) options.report(halves / 2);
+  };
+  track_table table(gzip_reader(path, report).rest(std::size_t{1} << 31), path);
   std::vector<numbered_event> events;
   std::unordered_map<std::int64_t, std::size_t> index_of;
   while (table.next()) {
+    report(1 + table.share_read());
     const std::int64_t number = table.event();
     if (!index_of.contains(number)) {
-      if (events.size() == most_events) continue;
+      if (events.size() == options.events) continue;
       index_of[number] = events.size();
       events.push_back({number, {}});
     }
@@ -128,7 +134,7 @@ bool starts_like_track_csv(const std::string& start) {
 }
 
 sample read_track_csv(const fs::path& path, const input_options& options) {
-  const std::vector<numbered_event> rows = read_events(path, options.events);
+  const std::vector<numbered_event> rows = read_events(path, options);
   std::uint64_t tracks = 0;
   bool has_mothers = false;
   for (const numbered_event& event : rows) {

@@ -18,16 +18,6 @@ namespace {
 constexpr double slice_min_seconds = 1.5e-3;
 constexpr std::string_view min_time_option = "--benchmark_min_time=";
 
-/// A POSIX extended expression, as every version reads them, that matches this name alone.
-std::string filter_for(const std::string& name) {
-  std::string pattern = "^";
-  for (const char letter : name) {
-    if (contains(".[\\()*+?{|^$", {&letter, 1})) pattern += '\\';
-    pattern += letter;
-  }
-  return pattern + '$';
-}
-
 /// Google Benchmark also stops at the first step that takes five times the minimum in real time. If
 /// an early one was pre-empted, it reports the wait as the time of a handful of iterations.
 template <class Take>
@@ -109,8 +99,9 @@ double asked_seconds(const std::string& name, const strings& arguments) {
     if (!each.starts_with(min_time_option)) continue;
     min_time = parse_number(each.substr(min_time_option.size())).value_or(0);
   }
-  return setting_in(name, "min_warmup_time").value_or(0) +
-         setting_in(name, "min_time").value_or(min_time) * setting_in(name, "repeats").value_or(1);
+  return results::setting_in(name, "min_warmup_time").value_or(0) +
+         results::setting_in(name, "min_time").value_or(min_time) *
+             results::setting_in(name, "repeats").value_or(1);
 }
 
 /// From 1.9.3 on, Google Benchmark executes `argv[0]` again without address randomisation, and

@@ -69,7 +69,7 @@ results::sample_record reported_sample(const benchmark_id& benchmark, std::strin
 void require_possible(const benchmark_id& benchmark, const results::sample_record& sample,
                       const finished_run& run) {
   // Some versions add up the threads' times. The clocks are read at slightly different moments.
-  const double threads = setting_in(benchmark.name, "threads").value_or(1);
+  const double threads = results::setting_in(benchmark.name, "threads").value_or(1);
   const auto require = [&](double timed_ns, double available_ns, const char* what) {
     if (timed_ns <= 1.01 * threads * available_ns + 1e6) return;
     throw variant_fault(
@@ -84,13 +84,6 @@ void require_possible(const benchmark_id& benchmark, const results::sample_recor
 }
 
 }  // namespace
-
-std::optional<double> setting_in(const std::string& name, const std::string& key) {
-  const std::size_t at = name.rfind('/' + key + ':');
-  if (at == std::string::npos) return std::nullopt;
-  const std::size_t start = at + key.size() + 2;
-  return parse_number(name.substr(start, name.find('/', start) - start));
-}
 
 results::sample_record read_benchmark_result(const benchmark_id& benchmark,
                                              const finished_run& run) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "matrix/build/emulation.hpp"
 #include "matrix/build/failures.hpp"
@@ -56,6 +57,25 @@ std::string listing_for(program call, const std::string& pattern) {
                       fmt::format("{}\n{}{}", quote_words(call.arguments), result.out, result.err));
 }
 
+/// The names that hold a line end. A listing does not show where one stops, so each guess is tried.
+strings names_of_several_lines(const program& call, const std::string& noise) {
+  const strings lines = listed_lines(listing_for(call, "\n"), noise);
+  strings names;
+  std::string name;
+  for (const std::string& line : lines) {
+    name += (name.empty() ? "" : "\n") + line;
+    if (contains(name, "\n") && contains(listing_for(call, filter_for(name)), name))
+      names.push_back(std::exchange(name, {}));
+  }
+  return names;
+}
+
+void join_lines_of(const std::string& name, strings& lines) {
+  const strings parts = pieces_of(name);
+  const auto found = std::ranges::search(lines, parts);
+  if (!found.empty()) *lines.erase(found.begin(), found.end() - 1) = name;
+}
+
 void tell_namesakes_apart(std::vector<benchmark_id>& benchmarks) {
   std::set<std::string> taken;
   std::map<std::pair<int, std::string>, std::size_t> seen;
@@ -66,6 +86,15 @@ void tell_namesakes_apart(std::vector<benchmark_id>& benchmarks) {
 }
 
 }  // namespace
+
+std::string filter_for(const std::string& name) {
+  std::string pattern = "^";
+  for (const char letter : name) {
+    if (contains(".[\\()*+?{|^$", {&letter, 1})) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern + '$';
+}
 
 benchmark_listing list_with_harness(program call) {
   call.environment.insert({{"FLAGRACE_TASK", "list"}, {"FLAGRACE_REPORT", report_path}});
@@ -96,6 +125,7 @@ benchmark_listing list_from_outside(const program& call, const std::string& filt
     const strings again = listed_lines(listing_for(call, filter), noise);
     std::erase_if(names, [&](const std::string& name) { return !contains(again, name); });
   }
+  for (const std::string& name : names_of_several_lines(call, noise)) join_lines_of(name, names);
   benchmark_listing listing;
   for (const std::string& name : names) listing.benchmarks.push_back({.name = name});
   tell_namesakes_apart(listing.benchmarks);

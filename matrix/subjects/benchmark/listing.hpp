@@ -30,4 +30,7 @@ benchmark_listing list_with_harness(program call);
 /// Throws variant_fault.
 benchmark_listing list_from_outside(const program& call, const std::string& filter);
 
+/// A POSIX extended expression, as every version reads them, that matches this name alone.
+std::string filter_for(const std::string& name);
+
 }  // namespace flagrace::matrix

@@ -13,6 +13,8 @@ name_selection::name_selection(std::string filter, strings globs)
     : filter_(std::move(filter)), globs_(std::move(globs)) {
   const std::string pattern =
       filter_.empty() || filter_ == "all" ? "^" : filter_.substr(filter_.starts_with('-') ? 1 : 0);
+  if (const std::string excess = excess_of_regex(pattern, 100'000); !excess.empty())
+    throw input_error("--filter: " + excess, "simplify it");
   if (const int problem = ::regcomp(&pattern_, pattern.c_str(), REG_EXTENDED | REG_NOSUB)) {
     char message[200];
     ::regerror(problem, &pattern_, message, sizeof message);

@@ -10,6 +10,7 @@
 #include "matrix/subjects/programs/harnesses.hpp"
 #include "matrix/subjects/programs/suite_program.hpp"
 #include "matrix/subjects/runner/timed_program.hpp"
+#include "support/error.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::matrix {
@@ -136,7 +137,13 @@ class catch2_program : public suite_program {
   static suite_findings read(const finished_run& run, std::optional<results::catch2_crash>& crash) {
     suite_findings findings;
     const std::string log = last_words(run.err) + last_words(run.report);
-    const auto outcome = results::read_catch2_xml(run.report, findings.found);
+    std::optional<results::catch2_outcome> outcome;
+    try {
+      outcome = results::read_catch2_xml(run.report, findings.found);
+    } catch (const input_error& past_limit) {
+      findings.fault.emplace(past_limit.what(), log);
+      return findings;
+    }
     if (!outcome) {
       findings.fault.emplace(
           run.problem.empty() ? "it wrote no report to Catch2's --out" : run.problem, log);

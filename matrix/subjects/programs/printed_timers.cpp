@@ -32,6 +32,8 @@ bool is_rate(const std::string& unit) {
 }
 
 std::regex regex_of(const node& entry, const std::string& pattern) {
+  if (const std::string excess = excess_of_regex(pattern, 10'000); !excess.empty())
+    entry.refuse(excess, "simplify it");
   try {
     return std::regex(pattern);
   } catch (const std::regex_error& problem) {

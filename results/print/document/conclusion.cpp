@@ -50,7 +50,7 @@ std::string outcome(const summary& results, const ranking& where) {
 }
 
 /// For more rankings than one sentence can go through.
-std::string overview(const summary& results, const std::vector<const ranking*>& rankings) {
+std::string overall_outcome(const summary& results, const std::vector<const ranking*>& rankings) {
   const auto& [best, most, least_gain, most_gain] = results.lead;
   if (std::ranges::none_of(rankings, &ranking::has_interval)) {
     return "no workload has enough samples of two variants to tell them apart";
@@ -90,7 +90,7 @@ std::string conclusion(const summary& results) {
   } else if (results.rankings.size() == 1) {
     text = outcome(results, *rankings[0]);
   } else if (rankings.size() > 2 || results.lead.count == 2) {
-    text = overview(results, rankings);
+    text = overall_outcome(results, rankings);
   } else {
     strings clauses;
     for (const ranking* it : rankings) {

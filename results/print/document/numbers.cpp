@@ -48,12 +48,6 @@ std::string time_text(std::optional<double> time_ns) {
   return with_unit(time_ns, 1000, {" ns", " us", " ms", " s"});
 }
 
-std::string duration_text(double seconds) {
-  if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
-  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
-                        : fmt::format("{:.0f} h", seconds / 3600);
-}
-
 std::string bytes_text(std::optional<double> bytes) {
   if (bytes && std::abs(*bytes) < 999.5) return fmt::format("{:.0f} B", *bytes);
   return with_unit(bytes, 1024, {" B", " KiB", " MiB", " GiB"});

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "results/stats/statistics.hpp"
+#include "support/quantity.hpp"
 
 namespace flagrace::results {
 
@@ -25,8 +26,6 @@ struct time_scale {
 std::string significant(std::optional<double> value, int digits = 3);
 /// `1.23 ms`
 std::string time_text(std::optional<double> time_ns);
-/// A rough wait: `40 s`, `3 min`
-std::string duration_text(double seconds);
 /// `1.5 MiB`
 std::string bytes_text(std::optional<double> bytes);
 /// `12.3 M`

@@ -190,7 +190,8 @@ void add_remarks(document& to, const summary& results, const ranking& where) {
 document report(const summary& results) {
   document content;
   add_context(content, results);
-  const bool is_a_list = results.context.variants.size() == 1 && results.is_imported &&
+  const bool is_a_list = results.context.variants.size() == 1 &&
+                         (results.is_imported || is_large(results)) &&
                          results.rows.size() == results.rankings.size();
   if (is_a_list) {
     add_workload_table(content, results);

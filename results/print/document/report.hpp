@@ -9,6 +9,11 @@ namespace flagrace::results {
 /// The whole report, from the machine to the closing sentence.
 document report(const summary& results);
 
+/// Whether the whole report would scroll past many screens.
+bool is_large(const summary& results);
+/// The mean over the workloads, the largest gains and losses, and how many rows are in doubt.
+document brief_report(const summary& results);
+
 /// Machines, compilers, libraries, metadata and the command line.
 void add_context(document& to, const summary& results);
 

@@ -79,7 +79,7 @@ class session {
       for (const std::string& entry : split(keys, " ")) {
         values.set(split(entry, "=")[0], split(entry, "=")[1], "test");
       }
-      work = each.prepare(input, values);
+      work = each.prepare(input, values, {});
     }
     const fs::path file = fs::path(FLAGRACE_STAND_IN_DIR) / ("lib" + kernel + "_on_host.so");
     void* library = ::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -51,7 +51,7 @@ std::unique_ptr<problem> prepared(const fs::path& input, const key_values& keys)
   settings values(model_kernel.keys);
   values.set("tolerance", "1e-4", "test");
   for (const auto& [name, value] : keys) values.set(name, value, "test");
-  return model_kernel.prepare(input, values);
+  return model_kernel.prepare(input, values, {});
 }
 
 std::unique_ptr<problem> prepared(const graph& model, const key_values& keys) {

@@ -13,13 +13,6 @@ namespace {
 
 using namespace particle;
 
-std::string replaced(std::string text, std::string_view old, std::string_view with) {
-  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size())) {
-    text.replace(at, old.size(), with);
-  }
-  return text;
-}
-
 /// Built-in events as a track file without truth.
 std::string track_file(const std::string& keys) {
   const auto problem = particle_problem(keys);

@@ -44,7 +44,7 @@ kernels::settings particle_settings(const std::string& keys) {
 }
 
 std::unique_ptr<kernels::problem> particle_problem(const std::string& keys, const fs::path& input) {
-  return particle::make_kernel().prepare(input, particle_settings(keys));
+  return particle::make_kernel().prepare(input, particle_settings(keys), {});
 }
 
 std::string output_of(std::string_view input, const std::string& build) {

@@ -34,7 +34,7 @@ bool is_dropped(const track_fields& negative, const track_fields& positive,
 
 /// Pairs the secondaries of one event, with their covariances multiplied by `scale`.
 tally sieved(const std::string& keys, float scale) {
-  const auto problem = particle_problem("events=1 multiplicity=1500 channels=K0s " + keys);
+  const auto problem = particle_problem("events=1 multiplicity=400 channels=K0s " + keys);
   const input_view input(problem->input().data());
   const input_header& search = *input.header;
   std::vector<track_fields> by_sign[2];

@@ -29,13 +29,6 @@ std::string gbench(const strings& entries, const std::string& context = {}) {
          "\n]}\n";
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 std::string utf16(std::string_view ascii) {
   std::string bytes = "\xFF\xFE";
   for (const char letter : ascii) bytes += {letter, '\0'};

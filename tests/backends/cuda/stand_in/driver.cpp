@@ -1,5 +1,5 @@
 // The calls of the driver and of NVML that flagrace makes. They answer as STAND_IN_INIT_STATUS,
-// STAND_IN_CUDA_VERSION, STAND_IN_CAPABILITY and STAND_IN_CLOCK_REASONS say.
+// STAND_IN_CUDA_VERSION, STAND_IN_CAPABILITY, STAND_IN_MEBIBYTES and STAND_IN_CLOCK_REASONS say.
 
 #include <cstdio>
 #include <cstdlib>
@@ -28,10 +28,17 @@ int cuDriverGetVersion(int* version) {
 }
 int cuDeviceGetCount(int* count) { return answer(count, 1); }
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
-int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) { return answer(bytes, 80ULL << 30); }
+int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
+  return answer(bytes, static_cast<std::size_t>(setting("STAND_IN_MEBIBYTES", 80 << 10)) << 20);
+}
 
 int cuDeviceGetName(char* name, int size, int /*device*/) {
   std::snprintf(name, static_cast<std::size_t>(size), "Stand-in");
+  return 0;
+}
+
+int cuDeviceGetPCIBusId(char* address, int size, int /*device*/) {
+  std::snprintf(address, static_cast<std::size_t>(size), "FFFF:3B:00.0");
   return 0;
 }
 
