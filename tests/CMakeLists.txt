@@ -35,6 +35,6 @@ function(flagrace_test_tree name)
 endfunction()
 
 foreach(folder harness tools kernels/model backends/cuda matrix support backends kernels/particle
-               results)
+               results fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -4,6 +4,7 @@
 
 #include "results/data/run_folder.hpp"
 #include "results/print/printers.hpp"
+#include "support/system/signals.hpp"
 #include "support/words.hpp"
 
 namespace flagrace::testing {
@@ -30,6 +31,13 @@ outcome run_flagrace(const strings& arguments, const fs::path& directory) {
   return ::testing::AssertionFailure()
          << "exit status " << result.status << ", not " << status << '\n'
          << result.out << result.err;
+}
+
+bool eventually(const std::function<bool()>& is_so, double seconds) {
+  for (const double end = now_seconds() + seconds; !is_so(); ::usleep(100'000)) {
+    if (now_seconds() > end) return false;
+  }
+  return true;
 }
 
 results::summary tables_of(const fs::path& folder) {

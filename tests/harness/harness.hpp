@@ -28,6 +28,9 @@ outcome run_flagrace(const strings& arguments, const fs::path& directory = {});
 /// For EXPECT_TRUE: shows what the program printed if it ended otherwise.
 ::testing::AssertionResult exits_with(int status, const outcome& result);
 
+/// Whether `is_so` comes true within that time.
+bool eventually(const std::function<bool()>& is_so, double seconds = 120);
+
 /// The tables of a run folder.
 results::summary tables_of(const fs::path& folder);
 

@@ -72,8 +72,8 @@ strings names_of_several_lines(const program& call, const std::string& noise) {
 
 void join_lines_of(const std::string& name, strings& lines) {
   const strings parts = pieces_of(name);
-  const auto found = std::ranges::search(lines, parts);
-  if (!found.empty()) *lines.erase(found.begin(), found.end() - 1) = name;
+  const auto found = std::search(lines.begin(), lines.end(), parts.begin(), parts.end());
+  if (found != lines.end()) *lines.erase(found, found + std::ssize(parts) - 1) = name;
 }
 
 void tell_namesakes_apart(std::vector<benchmark_id>& benchmarks) {

@@ -126,7 +126,8 @@ void add_doubts(facts& list, const summary& results) {
 
 void add_first_notes(facts& list, const summary& results) {
   std::vector<note_record> notes = results.notes;
-  std::ranges::stable_partition(notes, &std::string::empty, &note_record::workload);
+  std::stable_partition(notes.begin(), notes.end(),
+                        [](const note_record& it) { return it.workload.empty(); });
   const std::size_t shown = std::min(notes.size(), remarks_shown);
   for (const note_record& note : std::span(notes).first(shown))
     list.lines.emplace_back("note",

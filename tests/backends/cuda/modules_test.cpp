@@ -1,6 +1,7 @@
 // The CUDA modules' own sources, run by the stand-in, against the float64 references.
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <cstdlib>
 #include <map>
@@ -197,6 +198,15 @@ TEST(particle_on_host, device_time_leaves_out_the_passes_that_grew_the_buffers) 
   const auto growing = gpu.device_times(100);
   EXPECT_EQ(gpu.device_times(100), growing);
   EXPECT_NEAR(growing.at("") - growing.at("FindParticles"), 2 * launch_ns, 1);
+}
+
+TEST(particle_on_host, no_buffer_grows_within_a_slice) {
+  for (const std::uint64_t batch : {1U, 16U, 64U}) {
+    const session gpu("particle", fmt::format("events=150 batch={}", batch));
+    const std::uint64_t held = so_far.device_bytes + so_far.pinned_bytes;
+    gpu.module->run(gpu.state, 0, (400 / batch) * batch);
+    EXPECT_EQ(so_far.device_bytes + so_far.pinned_bytes, held) << batch;
+  }
 }
 
 TEST(model_on_host, passes_the_conformance_cases) {

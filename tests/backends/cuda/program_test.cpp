@@ -47,7 +47,8 @@ class with_folder : public ::testing::Test {
   text_map environment;
 };
 
-/// An nvcc whose every object file is a linker script that names the module built for the stand-in.
+/// An nvcc that compiles a user's kernel for the stand-in. For a built-in kernel, its object file
+/// is a linker script that names the module that was built for the stand-in already.
 class scripted_toolkit : public with_folder {
  protected:
   scripted_toolkit() {
@@ -59,6 +60,15 @@ case "$*" in
   *-ccbin\ "${REFUSED:-none}"\ *) echo "error: use -allow-unsupported-compiler" >&2; exit 1 ;;
   *particle/cuda*) kernel=particle ;;
   *model/cuda*) kernel=model ;;
+  *\ -c\ *)
+    for word; do
+      shift
+      case $word in
+        -ccbin | g++ | -x | cu | -arch=* | --expt-*) ;;
+        *) set -- "$@" "${word#-Xcompiler=}" ;;
+      esac
+    done
+    exec g++ -I"$STAND_IN_HEADERS" -include cuda_runtime.h -x c++ "$@" ;;
   *) exit ;;
 esac
 echo "$*" > "$LAST_LINE"
@@ -70,6 +80,7 @@ echo "EXTERN(flagrace_get_module) INPUT(\"$MODULES/lib${kernel}_on_host.so\")" >
                    {"XDG_CACHE_HOME", folder / "cache"},
                    {"LD_LIBRARY_PATH", stand_in},
                    {"MODULES", stand_in},
+                   {"STAND_IN_HEADERS", source_path("tests/backends/cuda/stand_in")},
                    {"LAST_LINE", folder / "line"}};
   }
 
@@ -99,6 +110,38 @@ TEST_F(scripted_toolkit, a_race_uses_fresh_workers_and_reports_the_card_and_its_
   });
   ASSERT_GE(blocks_by_worker.size(), 5U);
   EXPECT_GT(blocks_by_worker.begin()->second.size(), 1U);
+}
+
+TEST_F(scripted_toolkit, a_users_kernels_are_launched_checked_and_timed) {
+  const std::string flags = fmt::format("-O1 -Wl,--no-as-needed {}/libcuda.so.1", stand_in);
+  ASSERT_TRUE(exits_with(
+      0, flagrace(quote_words({"run", source_path("benchmarks/gpu/lane_types.hpp"), "--backend",
+                               "cuda", "--flags", flags, "--budget", "0.1s", "--out", "r"}))));
+  const results::summary tables = tables_of(folder / "r");
+  ASSERT_EQ(tables.rankings.size(), 3U);
+  for (const results::ranking& where : tables.rankings) {
+    const results::row row = row_of(tables, "cuda g++ " + flags, where.workload);
+    EXPECT_TRUE(row.outcome == status::ok && row.checked) << where.workload << ": " << row.reason;
+    // One launch for all its rows.
+    EXPECT_NEAR(
+        row.gpu_ns.value().mean * static_cast<double>(tables.workload(where.workload).items), 1000,
+        1);
+  }
+}
+
+TEST_F(scripted_toolkit, no_more_workers_are_alive_than_the_card_holds) {
+  for (const auto& [mebibytes, method] : {std::pair("1600", results::race_method::slices),
+                                          {"1000", results::race_method::whole_runs}}) {
+    const std::string out = std::string("r") + mebibytes;
+    ASSERT_TRUE(exits_with(
+        0,
+        flagrace("run " + model +
+                     "--cuda-flags '' --cuda-flags -DA --cuda-flags -DB --budget 0.1s --out " + out,
+                 {{"STAND_IN_MEBIBYTES", mebibytes}})));
+    const results::method_record chosen = results::load_run(folder / out).methods.at(0);
+    EXPECT_EQ(chosen.most_entrants, 2);
+    EXPECT_TRUE(chosen.method == method || chosen.replaces == method);
+  }
 }
 
 TEST_F(scripted_toolkit, samples_are_flagged_for_heat_or_power_and_not_for_an_idle_card) {
@@ -231,6 +274,13 @@ TEST_F(slow_nvcc, both_modules_compile_and_only_cuda_flags_change_their_device_c
   const results::row row = row_of(tables_of(folder / "r"), "cuda g++ -O2");
   EXPECT_EQ(row.outcome, status::skipped);
   EXPECT_EQ(row.reason, matrix::find_gpu().missing);
+}
+
+TEST_F(slow_nvcc, a_users_kernel_builds_with_link_time_optimisation_on_the_host) {
+  const outcome built = flagrace(quote_words({"build", source_path("examples/kernel/helix.hpp"),
+                                              "--backend", "cuda", "--flags", "-O2 -flto"}));
+  EXPECT_TRUE(exits_with(0, built));
+  EXPECT_TRUE(has(built.out, " ok, "));
 }
 
 class on_gpu : public with_nvcc {

@@ -1,5 +1,6 @@
 // Reading, planning and judging models.
 
+#include <sys/resource.h>
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -8,6 +9,7 @@
 
 #include "kernels/model/host/graph_builder.hpp"
 #include "kernels/model/host/kernel.hpp"
+#include "kernels/model/host/network.hpp"
 #include "kernels/model/host/onnx_file.hpp"
 #include "kernels/model/input.hpp"
 #include "support/error.hpp"
@@ -427,6 +429,27 @@ TEST(damaged_files, changed_bytes_give_a_refusal_or_a_model_that_runs) {
   }
   EXPECT_GT(refused, 200);
   EXPECT_GT(ran, 200);
+}
+
+TEST(folding, many_large_constants_are_refused_before_any_is_made) {
+  const auto sum_of = [](int constants, std::int64_t size) {
+    graph_builder builder(1);
+    std::string sum = builder.input({1});
+    const std::string shape = builder.constant(tensor::of_integers({1}, {&size, 1}));
+    const float two = 2;
+    while (constants-- > 0)
+      sum = builder.add("Add", {sum, builder.add("ConstantOfShape", {shape},
+                                                 {{"value", tensor::of_floats({1}, {&two, 1})}})});
+    const float zero = 0;
+    return analyse(builder.finish({sum}), {tensor::of_floats({1}, {&zero, 1})});
+  };
+  EXPECT_TRUE(has(refusal([&] { sum_of(40, 1 << 28); }), "the limit is 2^29"));
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  EXPECT_LT(usage.ru_maxrss, 1 << 20);
+  // Within the limit, those that were only counted at first get their values.
+  const network net = sum_of(5, 1 << 22);
+  EXPECT_EQ(net.values.at(net.operations.back().inputs.at(1)).known.value().floats().back(), 2);
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ class simulated_race : public ::testing::Test, public subject {
     info.rules.baseline = info.variants[0].name;
     results::write_run_info(folder.path(), info);
     progress report;
-    recorder store(folder.path(), results::samples_file, "here", report);
+    recorder store(folder.path(), results::samples_file, "here", report, [] {});
     for (const variant& each : variants) store.add_check({.workload = "w", .variant = each.name});
     race_context context{*this, variants, info.rules, {}, store, report, std::mt19937_64(1)};
     context.confirms = confirms;

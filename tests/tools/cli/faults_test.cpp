@@ -68,11 +68,6 @@ class faults : public ::testing::Test {
     return count;
   }
 
-  static bool eventually(const std::function<bool()>& condition) {
-    for (int tries = 0; tries < 12'000 && !condition(); ++tries) ::usleep(10'000);
-    return condition();
-  }
-
   std::string samples() const { return read_start(folder / "r/samples.jsonl", 1 << 30); }
   bool has_a_block() const { return contains(samples(), "block_end"); }
 

@@ -119,8 +119,9 @@ class slow_slurm : public ::testing::Test {
   void start_held_run() {
     write_file(here / "hold", "");
     const unique_fd log(::open((here / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-    head.emplace(race({"--slurm", "--partition=short", "--shards", "3"}),
-                 std::vector{log.get(), log.get()});
+    program what = race({"--slurm", "--partition=short", "--shards", "3"});
+    what.environment["SCANCEL_PARTITION"] = "long";
+    head.emplace(what, std::vector{log.get(), log.get()});
     eventually([&] { return fs::exists(here / "held") || head->ends_within(0); }, 300);
     ASSERT_TRUE(fs::exists(here / "held")) << read_file(here / "log");
   }
@@ -199,6 +200,21 @@ TEST_F(slow_slurm, a_killed_shard_is_reported_and_resumed_alone_and_no_block_cou
   EXPECT_FALSE(contains(third.err, "submitted"));
   EXPECT_EQ(third.out, second.out);
   EXPECT_EQ(run_flagrace({"collate", folder}).out, second.out);
+}
+
+TEST_F(slow_slurm, a_cmake_matrix_runs_whatever_the_users_defaults_for_squeue_are) {
+  write_file(here / "project/CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\nadd_executable(a a.cpp)\n");
+  write_file(here / "project/a.cpp", "#include <cstdio>\nint main() { std::puts(\"42\"); }\n");
+  write_file(here / "project/m.toml", "flags = ['-O1', '-O2']\n[cmake]\ntarget = 'a'\n");
+  program what = client({"run", "project/m.toml", "--out", name, "--budget", "1s", "--slurm",
+                         "--partition=short", "--shards", "3"});
+  what.environment.insert(
+      {{"SQUEUE_PARTITION", "long"}, {"SQUEUE_ACCOUNT", "other"}, {"SBATCH_WAIT", "1"}});
+  const outcome run = run_flagrace(what);
+  ASSERT_TRUE(exits_with(0, run));
+  EXPECT_FALSE(has(run.err, "lost"));
+  expect_complete_with_each_block_once();
 }
 
 TEST_F(slow_slurm, ctrl_c_cancels_the_array) {

@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "support/system/signals.hpp"
+#include "tests/harness/harness.hpp"
 
 namespace flagrace::testing {
 namespace {
@@ -68,13 +69,6 @@ bool host_name_is_loopback() {
 }
 
 }  // namespace
-
-bool eventually(const std::function<bool()>& is_so, double seconds) {
-  for (const double end = now_seconds() + seconds; !is_so(); ::usleep(100'000)) {
-    if (now_seconds() > end) return false;
-  }
-  return true;
-}
 
 std::string private_slurm::obstacle() {
   if (::geteuid() != 0) return "slurmd needs root";

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <list>
 #include <string>
 
 #include "support/system/process.hpp"
 
 namespace flagrace::testing {
-
-/// Whether `is_so` comes true within that time.
-bool eventually(const std::function<bool()>& is_so, double seconds = 120);
 
 /// A real Slurm of one node, with the partitions `short` and `long` and no accounting. It listens
 /// on loopback only, has ports, files and a munge key of its own, and ends with this object.

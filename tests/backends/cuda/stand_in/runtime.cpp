@@ -45,6 +45,9 @@ stream* only_stream = nullptr;
 std::map<const char*, allocation> allocations;
 std::map<const void*, std::size_t> allowed_shared_bytes;
 double clock_ns = 0;
+/// A kernel that is queued right after a copy first waits for the other engine.
+bool follows_copy = false;
+constexpr double handover_ns = 500;
 const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 
 std::size_t setting(const char* name, std::size_t otherwise) {
@@ -61,6 +64,7 @@ void protect_device_memory(int access) {
 cudaError_t drain(stream* target) {
   if (target->recording != nullptr) return cudaErrorStreamCaptureUnsupported;
   if (target->queued.work.empty()) return cudaSuccess;
+  follows_copy = false;
   protect_device_memory(PROT_READ | PROT_WRITE);
   for (const auto& work : std::exchange(target->queued.work, {})) work();
   protect_device_memory(PROT_NONE);
@@ -133,7 +137,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel,
   }
   return enqueue(config.stream, [config, body = std::move(thread_body)] {
     run_grid(config, body);
-    clock_ns += launch_ns;
+    clock_ns += launch_ns + (std::exchange(follows_copy, false) ? handover_ns : 0);
   });
 }
 
@@ -180,6 +184,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   if (!lies_in(false, is_upload ? to : from, bytes)) return cudaErrorInvalidValue;
   const cudaError_t status = enqueue(stream, [=] {
     std::memcpy(to, from, bytes);
+    follows_copy = true;
     clock_ns += copy_ns_per_byte * static_cast<double>(bytes);
   });
   // A copy of pageable memory may wait for the stream.

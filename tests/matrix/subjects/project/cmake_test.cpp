@@ -309,5 +309,26 @@ TEST(slow_cmake_project, a_variant_that_fails_ctest_is_wrong) {
   EXPECT_EQ(user.row("plain g++ -Ofast").outcome, status::wrong);
 }
 
+TEST(cmake_benchmarks, a_name_may_hold_a_line_end_or_bytes_that_are_not_utf_8) {
+  const project user;
+  user.write("CMakeLists.txt",
+             "cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\nadd_executable(a "
+             "a.cpp)\ntarget_link_libraries(a benchmark benchmark_main)\n");
+  user.write("a.cpp", R"cpp(
+#include <benchmark/benchmark.h>
+    void work(benchmark::State& state) {
+      for (auto _ : state) benchmark::ClobberMemory();
+    }
+    BENCHMARK(work)->Name("line")->Iterations(9);
+    BENCHMARK(work)->Name("line\nbreak\ntwice")->Iterations(9);
+    BENCHMARK(work)->Name("next\none")->Iterations(9);
+    BENCHMARK(work)->Name("latin1_\xe9")->Iterations(9);
+  )cpp");
+  user.write("matrix.toml", "flags = ['-O1']\n[cmake]\ntarget = 'a'\n");
+  const outcome checked = user.flagrace("check");
+  EXPECT_TRUE(exits_with(0, checked));
+  EXPECT_TRUE(has(checked.out, "4 ok"));
+}
+
 }  // namespace
 }  // namespace flagrace::testing
