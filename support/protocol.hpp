@@ -9,6 +9,7 @@
 //   layers FIRST ITEMS LEAD_IN
 //   frames COUNT                            frames REAL_NS... GPU_NS...
 //   phases
+//   gpu_bytes                               bytes NUMBER
 // At any time the worker may say `skipped REASON` or `failed REASON`, and exit.
 
 #include <cstdint>

@@ -98,10 +98,9 @@ strings workload_race::size_slices() {
       readings last;
       item_seconds.push_back(estimate_item_seconds(*started, work_, last));
       worker_bytes = std::max(worker_bytes, started->resident_bytes());
+      if (which->is_gpu()) gpu_bytes.push_back(started->gpu_bytes());
       for (const results::sample_record& each : last) {
         if (!each.timer.empty()) timers.push_back(each.timer);
-        if (const auto& held = each.memory.dedicated_bytes)
-          gpu_bytes.push_back(static_cast<double>(*held));
       }
     });
   }

@@ -34,6 +34,7 @@ class session {
     if (kind == "layers") time_layers(slice_of(request));
     if (kind == "frames") time_frames(std::stoull(request.at(1)));
     if (kind == "phases") time_phases();
+    if (kind == "gpu_bytes") reply({"bytes", std::to_string(state().dedicated_bytes.value_or(0))});
   }
 
  private:

@@ -42,6 +42,9 @@ class module_runner : public runner {
   }
   results::frames_record time_frames(std::uint64_t count) override;
   std::uint64_t resident_bytes() const override { return worker_.resident_bytes(); }
+  double gpu_bytes() override {
+    return parse_number(worker_.ask({"gpu_bytes"}).at(0)[1]).value_or(0);
+  }
   void finish() override { worker_.finish(); }
 
  private:

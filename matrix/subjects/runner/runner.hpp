@@ -55,6 +55,8 @@ class runner {
   virtual results::frames_record time_frames(std::uint64_t /*count*/) { return {}; }
   /// The memory that it holds while it waits for its turn.
   virtual std::uint64_t resident_bytes() const { return 0; }
+  /// The same on the GPU.
+  virtual double gpu_bytes() { return 0; }
   /// Times its next slices on that CPU.
   virtual void move_to(int /*cpu*/) {}
   /// Lets it end in its own time, so that a profiler or a training run can write its files.

@@ -64,7 +64,7 @@ case "$*" in
     for word; do
       shift
       case $word in
-        -ccbin | g++ | -x | cu | -arch=* | --expt-*) ;;
+        -ccbin | g++ | -x | cu | -arch=* | --expt-* | *=-Wl* | *.so.1) ;;
         *) set -- "$@" "${word#-Xcompiler=}" ;;
       esac
     done

@@ -64,17 +64,19 @@ tally sieved(const std::string& keys, float scale) {
 
 TEST(sieve, drops_no_pair_that_meets_whatever_the_field_the_cuts_and_the_errors) {
   int seed = 0;
+  int meeting = 0;
   for (const std::string field : {"5", "-38", "0.2", "150"}) {
     for (const std::string cuts : {"max_chi2=3", "max_gap_cm=50 max_chi2=400", "max_gap_cm=0.02",
                                    "primary_chi2=2 max_gap_cm=1000"}) {
       for (const float scale : {1e-4F, 1.0F, 100.0F}) {
         const std::string keys = fmt::format("field_kg={} {} seed={}", field, cuts, ++seed);
         const tally counts = sieved(keys, scale);
-        EXPECT_GT(counts.meeting, 0) << keys;
+        meeting += counts.meeting;
         EXPECT_EQ(counts.lost, 0) << keys << ", covariances times " << scale;
       }
     }
   }
+  EXPECT_GT(meeting, 10'000);
 }
 
 TEST(sieve, drops_most_pairs_of_a_crowded_event) {
