@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "results/data/decode.hpp"
@@ -96,6 +97,21 @@ std::int64_t copy_shard(const fs::path& shard, merge_mark& mark, std::int64_t of
   return next_number;
 }
 
+/// flagrace writes no such thing, so one of the two files was edited.
+void note_unlisted_names(measurements& data) {
+  std::set<std::string> listed;
+  for (const variant_info& each : data.info.variants) listed.insert(each.name);
+  for (const workload_info& each : data.info.workloads) listed.insert(each.name);
+  if (data.info.variants.empty() || data.info.workloads.empty()) return;
+  for (const auto& entry : data.measured) {
+    for (const std::string& name : {entry.first.workload, entry.first.variant}) {
+      if (listed.contains(name)) continue;
+      return data.notes.push_back(
+          {.text = fmt::format(R"(The samples name "{}", which run.json does not list.)", name)});
+    }
+  }
+}
+
 }  // namespace
 
 bool is_run_folder(const fs::path& folder) {
@@ -158,6 +174,7 @@ measurements load_run(const fs::path& folder) {
   merge_marks marks;
   bool is_complete = false;
   bool has_own_blocks = false;
+  std::size_t unknown_lines = 0;
   read_lines(folder / samples_file, 0, [&](const stored_line& line) {
     if (line.mark != nullptr) {
       marks[line.mark->file] = *line.mark;
@@ -167,6 +184,8 @@ measurements load_run(const fs::path& folder) {
       builder.add(*line.entry);
       track_completion(*line.entry, is_complete);
       has_own_blocks = has_own_blocks || std::holds_alternative<block_end_record>(*line.entry);
+    } else {
+      ++unknown_lines;
     }
   });
   for (const fs::path& shard : shard_files(folder)) {
@@ -182,6 +201,12 @@ measurements load_run(const fs::path& folder) {
   }
   measurements data = std::move(builder).finish();
   load_profiles(folder, data);
+  note_unlisted_names(data);
+  if (unknown_lines > 0) {
+    data.notes.push_back({.text = fmt::format("Records of a type that this flagrace does not know "
+                                              "were passed over in samples.jsonl: {}.",
+                                              unknown_lines)});
+  }
   data.is_partial = !is_complete && (has_own_blocks || marks.empty());
   for (const auto& shard : marks) data.is_partial = data.is_partial || !shard.second.is_complete;
   return data;

@@ -19,8 +19,9 @@ std::optional<double> value_of(const json& state, const summary_name& wanted) {
     const json& entry = item.value();
     if (item.key() == wanted.old_name) return number_in(member(entry, "value"), "value");
     if (text_in(entry, "tag") != wanted.tag) continue;
-    for (const json& datum : items_in(entry, "data")) {
-      if (text_in(datum, "name") == "value") return number_in(datum, "value");
+    const json& data = items_in(entry, "data");
+    for (const json& datum : data) {
+      if (data.size() == 1 || text_in(datum, "name") == "value") return number_in(datum, "value");
     }
   }
   return std::nullopt;
