@@ -33,6 +33,24 @@ csv_reader::csv_reader(std::string bytes, std::string name, const strings& requi
         "start the table with a line that names the columns " + join(required, ", "));
   }
   for (const std::string& each : required) column(each);
+  refuse_rows_above_header();
+}
+
+void csv_reader::refuse_rows_above_header() const {
+  if (header_line_ == 1) return;
+  const strings lines = split(std::string_view(text_).substr(0, at_), "\n");
+  if (lines.size() < 2) return;
+  csv_reader above(lines[lines.size() - 2]);
+  above.separator_ = separator_;
+  if (!above.split_row() || above.size() < header_.size() || above.text(0).starts_with('#')) return;
+  const auto is_number = [](std::string_view cell) {
+    return parse_spelled_number(cell).has_value();
+  };
+  if (std::ranges::count_if(above.cells_, is_number) < 3) return;
+  throw input_error(
+      fmt::format("{}:{}: the header stands below rows of the table; was it sorted with them?",
+                  name_, header_line_),
+      "move it above them");
 }
 
 std::size_t csv_reader::count_columns(std::string bytes, const strings& names) {
@@ -179,15 +197,27 @@ std::optional<double> csv_reader::optional_number(std::size_t index) const {
   const std::string_view cell = text(index);
   if (cell.empty()) return std::nullopt;
   if (const auto plain = parse_number(cell)) {
+    if (could_be_thousands(cell, '.')) note_spelling(index, doubtful_points_);
     has_decimal_points_ = has_decimal_points_ || cell.find('.') != npos;
     return plain;
   }
-  if (could_be_thousands(cell) && (separator_ == ',' || has_decimal_points_)) {
+  if (could_be_thousands(cell, ',') && (separator_ == ',' || has_decimal_points_)) {
     refuse(index, "could have a decimal comma or a thousands mark",
            "write numbers with a decimal point and no grouping");
   }
-  if (const auto value = parse_spelled_number(cell)) return value;
+  if (const auto value = parse_spelled_number(cell)) {
+    if (decimal_mark_in(cell) == ',') note_spelling(index, decimal_commas_);
+    return value;
+  }
   refuse(index, "is not a number", "correct the value, or remove the row");
+}
+
+void csv_reader::note_spelling(std::size_t index, std::set<std::size_t>& columns) const {
+  columns.insert(index);
+  if (!doubtful_points_.contains(index) || !decimal_commas_.contains(index)) return;
+  refuse(index,
+         "and another of its values leave open whether a point, as in 1.234, marks thousands",
+         "write numbers with a decimal point and no grouping");
 }
 
 double csv_reader::number(std::size_t index) const {

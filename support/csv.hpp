@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,6 +61,8 @@ class csv_reader {
   bool split_row();
   std::string_view quoted_cell();
   bool is_data() const;
+  void refuse_rows_above_header() const;
+  void note_spelling(std::size_t index, std::set<std::size_t>& columns) const;
 
   std::string text_;
   std::string name_;
@@ -72,6 +75,9 @@ class csv_reader {
   std::vector<std::string_view> cells_;
   /// Once a decimal point has been read, `1,234` is no longer taken for a decimal comma.
   mutable bool has_decimal_points_ = false;
+  /// The columns with a value such as `1.234`, and those with one such as `1,5` or `1.234.567`.
+  mutable std::set<std::size_t> doubtful_points_;
+  mutable std::set<std::size_t> decimal_commas_;
 };
 
 }  // namespace flagrace

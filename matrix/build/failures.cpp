@@ -123,7 +123,8 @@ std::string build_cause(const std::string& log) {
 std::string explain_build_failure(const std::string& log) {
   for (const char* sign : {"Killed signal terminated", "memory exhausted", "out of memory",
                            "execute command: Killed", "Cannot allocate memory"}) {
-    if (contains(log, sign)) return "the compiler ran out of memory (try --jobs 1)";
+    if (contains(log, sign))
+      return "the compiler ran out of memory, or was killed (try fewer --jobs)";
   }
   if (contains(log, "No space left on device") || contains(log, "Disk quota exceeded")) {
     return "the disk is full (free some space, or move the cache with --cache)";

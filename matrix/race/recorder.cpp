@@ -28,6 +28,7 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
     } else if (const auto* end = std::get_if<block_end_record>(&entry)) {
       earlier_blocks_[end->workload].push_back(std::exchange(open_blocks[end->block], {}));
       earlier_seconds_ += end->seconds;
+      earlier_seconds_of_[end->workload] += end->seconds;
       next_block_ = std::max(next_block_, end->block + 1);
     } else if (const auto* method = std::get_if<method_record>(&entry);
                method && method->replaces) {

@@ -87,7 +87,8 @@ rehearsal rehearse_turns(std::vector<plain_sample> samples, double turn_seconds,
                          std::size_t most_alive, const runner_options& options) {
   double longest = 0;
   for (const plain_sample& each : samples) longest = std::max(longest, each.expected.timed_seconds);
-  if (samples.size() < 2) return {.obstacle = "it has no rival to take turns with"};
+  if (samples.size() < 2)
+    return {.obstacle = "it had no rival to take turns with when the race began"};
   samples = spanning(std::move(samples), most_alive / 2);
   const auto tries = static_cast<int>(std::clamp(least_seconds / longest, 1.0, most_rehearsals));
   std::string obstacle = "a run is too short to gain from turns";

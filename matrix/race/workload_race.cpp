@@ -37,9 +37,13 @@ workload_race::workload_race(race_context& context, workload work)
   const std::uint64_t granules = work_.info.items / work_.granule;
   next_item_ = work_.granule *
                static_cast<std::uint64_t>(context.start_share * static_cast<double>(granules));
+  block_seconds_ = context.store.earlier_seconds(work_);
   for (const readings& block : context.store.take_earlier_blocks(work_)) {
     count_block(block);
     for (const results::sample_record& sample : block) {
+      if (sample.purpose == pass::race && sample.round == 0 &&
+          sample.timer == work_.info.main_timer)
+        ++entries_;
       const bool is_new = sample.purpose == pass::race && !contains(earlier_timers_, sample.timer);
       if (is_new) earlier_timers_.push_back(sample.timer);
     }
@@ -128,7 +132,7 @@ strings workload_race::prepare(const std::optional<results::method_record>& give
     append(timers, size_slices());
   } else if (given) {
     method_ = *given;
-  } else if (stored == nullptr || rule_.blocks() == 0) {
+  } else if (stored == nullptr || rule_.fewest_blocks() == 0) {
     trial_result tried = try_out(context_, work_);
     method_ = tried.method;
     paces_ = std::move(tried.paces);
@@ -143,7 +147,10 @@ strings workload_race::prepare(const std::optional<results::method_record>& give
   method_.workload = work_.info.name;
   // A run keeps its method, so that its blocks are of one kind.
   if (stored != nullptr) {
-    method_ = *stored;
+    const results::method_record asked = std::exchange(method_, *stored);
+    // The trial of a variant that joins a resumed run may rule that method out.
+    if (work_.program && rule_.fewest_blocks() == 0 && asked.method > method_.method)
+      fall_back(asked.reason);
   } else {
     // Blocks from a release that recorded no method were whole runs.
     if (work_.program && rule_.blocks() > 0) method_.method = race_method::whole_runs;

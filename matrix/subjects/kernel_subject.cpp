@@ -65,11 +65,13 @@ class kernel_subject : public subject {
     }
     for (const workload_spec& each : spec.workloads) {
       context.report.detail("preparing " + each.name);
-      if (!each.input.empty())
-        context.report.begin("reading " + each.input.filename().string(), 100, "%");
+      std::error_code is_no_file;
+      const double megabytes = 1e-6 * static_cast<double>(fs::file_size(each.input, is_no_file));
+      if (!is_no_file)
+        context.report.begin("reading " + each.input.filename().string(), megabytes, " MB");
       auto problem = each.kernel->prepare(each.input, each.values, [&](double share) {
         throw_if_interrupted();
-        context.report.update(100 * share);
+        context.report.update(megabytes * share);
       });
       shared_input input(problem->input());
       prepared_.push_back({&each, std::move(problem), std::move(input)});

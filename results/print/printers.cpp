@@ -27,7 +27,8 @@ auto with_gate(decltype(&print_console) print_tables, decltype(&print_comparison
 
 std::string print_console(const summary& results) {
   // One variant has times to list, and no speedups to sum up.
-  const bool is_brief = is_large(results) && results.context.variants.size() > 1;
+  const bool is_brief =
+      is_large(results) && results.context.variants.size() > 1 && !results.is_selection;
   return as_console(is_brief ? brief_report(results) : report(results));
 }
 std::string print_markdown(const summary& results) { return as_markdown(report(results)); }

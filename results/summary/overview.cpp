@@ -23,8 +23,13 @@ overview overview_of(const summary& results) {
   for (const variant_info& variant : results.context.variants) {
     variant_overview& entry = whole.variants.emplace_back(by_name[variant.name]);
     entry.variant = variant.name;
-    if (speedups_of.contains(variant.name))
-      entry.mean = mean_over_workloads(speedups_of[variant.name]);
+    const std::vector<weighted_ratio>& own = speedups_of[variant.name];
+    entry.left_out = results.rankings.size() - own.size() - entry.not_ok;
+    if (own.empty()) continue;
+    const ratio& mean = entry.mean.emplace(mean_over_workloads(own));
+    entry.verdict = entry.verdicts.contains(verdict::baseline)
+                        ? verdict::baseline
+                        : judge(mean, results.context.rules.margin);
   }
   std::ranges::stable_sort(whole.variants, std::greater(), [&](const variant_overview& it) {
     return std::pair(speedups_of[it.variant].size(), it.mean.value_or(ratio{}).value);

@@ -11,9 +11,12 @@ struct variant_overview {
   std::string variant;
   /// The geometric mean of its speedups. Empty if it has none.
   std::optional<ratio> mean;
+  std::optional<results::verdict> verdict;
   /// In how many rankings it has each verdict.
-  std::map<verdict, std::size_t> verdicts;
+  std::map<results::verdict, std::size_t> verdicts;
   std::size_t not_ok = 0;
+  /// The other rankings that are not in its mean.
+  std::size_t left_out = 0;
 };
 
 /// It points into the summary.

@@ -238,6 +238,7 @@ summary summarize(const measurements& data, const summary_options& options) {
   run_info whole = complete_context(data);
   override_rules(data, options, whole);
   summary results{whole, data.sources, data.is_partial, data.is_imported};
+  results.is_selection = !options.variants.empty() || !options.workloads.empty();
   results.context.variants = select(whole.variants, options.variants, "variant");
   results.context.workloads =
       select(whole.workloads, options.workloads, "workload", options.may_lack_workloads);

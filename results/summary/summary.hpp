@@ -95,6 +95,8 @@ struct summary {
   /// The stored notes, then what else a reader must know, such as a replaced baseline.
   std::vector<note_record> notes;
   std::vector<profile> profiles;
+  /// Whether the caller named the variants or workloads to show.
+  bool is_selection = false;
   /// By name: the position in `context.workloads`.
   std::map<std::string, std::size_t, std::less<>> workload_places;
 

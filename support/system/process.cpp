@@ -111,6 +111,8 @@ child_process::child_process(const program& what, const std::vector<int>& descri
   id_ = spawn(plan);
   if (plan.failure != 0) {
     if (id_ > 0) ::waitpid(id_, nullptr, 0);
+    if (std::error_code absent; !what.directory.empty() && !fs::exists(what.directory, absent))
+      throw error(fmt::format("the folder {} was deleted during the run", what.directory.string()));
     throw error(fmt::format("cannot start {}: {}", path->string(), std::strerror(plan.failure)));
   }
   guard_process_group(id_);

@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::size_t most_whole_rankings = 20;
 constexpr std::size_t most_whole_variants = 50;
-constexpr std::size_t best_shown = 7;
 constexpr std::size_t worst_shown = 2;
 constexpr std::size_t extremes_shown = 4;
 constexpr std::size_t remarks_shown = 4;
@@ -24,22 +23,26 @@ constexpr std::size_t remarks_shown = 4;
 std::string count_text(std::size_t count) { return count == 0 ? "" : std::to_string(count); }
 
 /// With one ranking, a variant's own time and verdict say more than counts do.
-void add_variant_table(document& to, const summary& results, const overview& whole) {
+void add_variant_table(document& to, const summary& results, const overview& whole,
+                       std::size_t best_shown) {
   const bool is_single = results.rankings.size() == 1;
   const ranking& first = results.rankings[0];
   const char* noun = results.context.machines.size() > 1 ? "table" : "workload";
-  table content{is_single ? title_of(results, first)
-                          : "The geometric mean over " + counted(results.rankings.size(), noun),
-                {{"", "", true},
-                 {"variant", "", true},
-                 {"real"},
-                 {"cpu"},
-                 {"speedup"},
-                 {"95% interval"},
-                 {"verdict", "", true}}};
+  table content{
+      is_single
+          ? title_of(results, first)
+          : fmt::format("The geometric mean over {}, less any that a variant or the baseline lacks",
+                        counted(results.rankings.size(), noun)),
+      {{"", "", true},
+       {"variant", "", true},
+       {"real"},
+       {"cpu"},
+       {"speedup"},
+       {"95% interval"},
+       {"verdict", "", true}}};
   constexpr verdict tallied[] = {verdict::faster, verdict::same, verdict::unsure, verdict::slower};
   for (const verdict each : tallied) content.columns.push_back({std::string(name_of(each))});
-  content.columns.push_back({"not ok"});
+  content.columns.insert(content.columns.end(), {{"not ok"}, {"left out"}});
 
   std::size_t left_out = 0;
   for (std::size_t at = 0; at < whole.variants.size(); ++at) {
@@ -59,9 +62,7 @@ void add_variant_table(document& to, const summary& results, const overview& who
                  ? time_text(own->time(clock).value_or(spread{}).mean)
                  : "";
     };
-    const std::optional<verdict> word = is_baseline      ? verdict::baseline
-                                        : own != nullptr ? own->verdict
-                                                         : std::nullopt;
+    const std::optional<verdict> word = own != nullptr ? own->verdict : it.verdict;
     strings& cells = content.rows.emplace_back(
         strings{own != nullptr && own->is_leader ? "*" : "", it.variant, mean_time(metric::real),
                 mean_time(metric::cpu), it.mean ? ratio_text(*it.mean) : "",
@@ -70,7 +71,7 @@ void add_variant_table(document& to, const summary& results, const overview& who
     for (const verdict each : tallied)
       cells.push_back(!is_single && it.verdicts.contains(each) ? count_text(it.verdicts.at(each))
                                                                : "");
-    cells.push_back(count_text(it.not_ok));
+    cells.insert(cells.end(), {count_text(it.not_ok), count_text(it.left_out)});
   }
   if (left_out > 0) content.rows.push_back({"", fmt::format("({} more)", left_out)});
   add_table(to, std::move(content));
@@ -143,18 +144,23 @@ bool is_large(const summary& results) {
                                        results.context.variants.size() > most_whole_variants);
 }
 
+void add_mean_table(document& to, const summary& results) {
+  add_variant_table(to, results, overview_of(results), SIZE_MAX);
+}
+
 document brief_report(const summary& results) {
   const overview whole = overview_of(results);
   document content;
   add_context(content, results);
-  add_variant_table(content, results, whole);
+  constexpr std::size_t best_shown = 7;
+  add_variant_table(content, results, whole, best_shown);
   if (results.rankings.size() > 1) add_extremes(content, results, whole);
   facts list;
   add_doubts(list, results);
   add_first_notes(list, results);
   list.lines.emplace_back("the rest",
-                          "every table is in the md and html reports; `flagrace collate` takes "
-                          "--workload and --variant");
+                          "every table is in the md and html reports; `flagrace collate` shows "
+                          "those of --workload or --variant");
   content.insert(content.end(), {std::move(list), paragraph{conclusion(results)}});
   return content;
 }

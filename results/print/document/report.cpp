@@ -196,6 +196,7 @@ document report(const summary& results) {
   if (is_a_list) {
     add_workload_table(content, results);
   } else {
+    if (is_large(results) && results.rankings.size() > 1) add_mean_table(content, results);
     for (const ranking& where : results.rankings) {
       content.emplace_back(heading{title_of(results, where)});
       add_time_tables(content, results, where);

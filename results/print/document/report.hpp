@@ -28,6 +28,8 @@ void add_remarks(document& to, const summary& results, const ranking& where);
 std::string conclusion(const summary& results);
 
 // Each of these adds nothing where there is nothing to show.
+/// Each variant over all workloads.
+void add_mean_table(document& to, const summary& results);
 void add_time_tables(document& to, const summary& results, const ranking& where);
 /// Where there is one variant and so nothing to compare: a line for each workload.
 void add_workload_table(document& to, const summary& results);

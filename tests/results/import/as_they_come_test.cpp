@@ -86,7 +86,7 @@ TEST_F(in_transit, flags_within_a_line_tell_variants_apart_where_nothing_else_do
             "Vc g++ -O2=2 x1, Vc g++ -O3=1 x2");
   EXPECT_EQ(times_in("$ /usr/bin/g++-12 -O2 -c a.cpp\n$ g++-12 a.o -o a\n" + time("2") +
                      "+ clang++ -O2 a.cpp\n" + time("1")),
-            "g++-12 -O2=2 x1, clang++ -O2=1 x1");
+            "/usr/bin/g++-12 -O2=2 x1, clang++ -O2=1 x1");
   EXPECT_EQ(times_in("CXXFLAGS=\"-O2\"\n" + time("2") + "Flags: -O2 -mavx\n" + time("1")),
             "-O2=2 x1, -O2 -mavx=1 x1");
   EXPECT_EQ(
@@ -97,6 +97,39 @@ TEST_F(in_transit, flags_within_a_line_tell_variants_apart_where_nothing_else_do
 
 TEST_F(in_transit, a_prefix_that_names_a_file_or_a_host_tells_variants_apart) {
   EXPECT_EQ(times_in("O2.log:" + time("2") + "O3.log:" + time("1")), "O2.log=2 x1, O3.log=1 x1");
+}
+
+TEST_F(in_transit, the_interleaved_lines_of_ranks_and_containers_stay_with_their_own) {
+  const std::string cpu = "Average CP Time for Fit: 1 microseconds\n";
+  EXPECT_EQ(
+      times_in("0: # a\n1: # b\n0: " + time("2") + "1: " + time("1") + "1: " + cpu + "0: " + cpu),
+      "a=2 x1, b=1 x1");
+  EXPECT_EQ(times_in("0: # a\n0: " + time("2") + "1: " + time("4") + "0: " + cpu + "1: " + cpu),
+            "a=3 x2");
+  EXPECT_EQ(times_in("x-1 | # a\ny-1 | # b\nx-1 | " + time("2") + "y-1 | " + time("1")),
+            "a=2 x1, b=1 x1");
+}
+
+TEST_F(in_transit, markdown_and_the_marks_of_ci_systems_pool_nothing) {
+  const std::string clean = print_json(read(log));
+  for (const auto& [before, after] : {std::pair("**", "**"),
+                                      {"`", "`"},
+                                      {"\u201c", "\u201d"},
+                                      {"\\", ""},
+                                      {"\u200b", ""},
+                                      {"#033[1m", "#033[0m"},
+                                      {"", "\n##[group]Run"},
+                                      {"", "\n# \u2011\u2011"}}) {
+    std::string changed = log;
+    for (const std::string flag : {"-O2", "-O3"})
+      changed = replaced(changed, flag, before + flag + after);
+    EXPECT_EQ(print_json(read(changed)), clean) << changed;
+  }
+  EXPECT_EQ(
+      times_in("# a\n## -O2\n" + time("3") + "## -O3\n" + time("2") + "# b\n## -O2\n" + time("1")),
+      "a -O2=3 x1, a -O3=2 x1, b -O2=1 x1");
+  EXPECT_EQ(times_in("gcc 12.2 -O2\n" + time("2") + "gcc 14.1 -O2\n" + time("1")),
+            "gcc 12.2 -O2=2 x1, gcc 14.1 -O2=1 x1");
 }
 
 TEST_F(in_transit, lines_that_may_be_headings_are_named_when_their_times_are_pooled) {
@@ -113,7 +146,10 @@ TEST_F(in_transit, a_comma_in_a_time_is_read_as_the_rest_of_the_log_has_it) {
   EXPECT_EQ(times_in(with("1,987.5")), "a=1250 x1, b=1987.5 x1");
   EXPECT_EQ(times_in(with("1 987,5")), "a=1.25 x1, b=1987.5 x1");
   EXPECT_TRUE(has(notes_of(read(with("987"))),
-                  "result:2: the comma in a time such as 1,234 was read as a decimal mark"));
+                  "result:2: the mark in a time such as 1,234 was read as a decimal one"));
+  EXPECT_EQ(times_in("Total number of events : 38,951\n" + with("987")), "a=1250 x1, b=987 x1");
+  EXPECT_EQ(times_in("Total number of events : 38.951\n# a\n" + time("1.250")), "a=1250 x1");
+  EXPECT_EQ(times_in("# a\n" + time("1.250")), "a=1.25 x1");
 }
 
 const std::string gbench_columns = "name,iterations,real_time,cpu_time,time_unit\n";
@@ -138,6 +174,14 @@ TEST_F(in_transit, two_runs_sorted_into_each_other_are_refused) {
       has(refused(gbench_columns + "a,90,1,1,us\na,80,1,1,us\na_mean,1,1,1,us\na_mean,1,1,1,us\n"
                                    "a_stddev,1,0,0,us\na_stddev,1,0,0,us\n"),
           "out of order"));
+}
+
+TEST_F(in_transit, a_header_among_the_rows_and_points_that_may_mark_thousands_are_refused) {
+  EXPECT_TRUE(has(refused("a,9,1,1,us\n" + gbench_columns + "z,9,1,1,us\n"),
+                  "result:2: the header stands below rows"));
+  EXPECT_TRUE(
+      has(refused(replaced(gbench_columns, ",", ";") + "a;9;2.589;1;ns\nb;9;2.339.700;1;ns\n"),
+          "whether a point, as in 1.234, marks thousands"));
 }
 
 TEST_F(in_transit, damaged_iterations_are_refused) {

@@ -24,6 +24,7 @@ TEST(brief_report, many_workloads_give_the_mean_the_extremes_and_the_faults_on_o
   EXPECT_EQ(whole.variants.at(0).variant, "other");
   // 49 halvings, one quartering and one doubling.
   EXPECT_NEAR(testing::got(whole.variants[0].mean).value, std::exp2(0.5), 1e-3);
+  EXPECT_EQ(whole.variants.back().not_ok, 1U);
   EXPECT_EQ(whole.gains.at(0)->workload, "w17");
   EXPECT_EQ(whole.losses.at(0)->workload, "w42");
 
@@ -43,6 +44,7 @@ TEST(brief_report, many_variants_give_the_best_the_baseline_and_the_worst) {
   EXPECT_LE(std::ranges::count(text, '\n'), 40) << text;
   for (const char* part : {"v100.", "2.500x", "baseline", "v399."}) EXPECT_TRUE(has(text, part));
   EXPECT_FALSE(has(text, "v200."));
+  EXPECT_TRUE(has(print_console(run.summarize({.workloads = {"w"}})), "v200."));
 }
 
 }  // namespace
