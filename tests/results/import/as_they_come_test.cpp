@@ -122,7 +122,7 @@ TEST_F(in_transit, markdown_and_the_marks_of_ci_systems_pool_nothing) {
                                       {"", "\n# \u2011\u2011"}}) {
     std::string changed = log;
     for (const std::string flag : {"-O2", "-O3"})
-      changed = replaced(changed, flag, before + flag + after);
+      changed = replaced(changed, flag, fmt::format("{}{}{}", before, flag, after));
     EXPECT_EQ(print_json(read(changed)), clean) << changed;
   }
   EXPECT_EQ(
@@ -237,7 +237,7 @@ TEST_F(in_transit, a_file_past_a_limit_is_refused_with_that_limit) {
        "result:2: the line is longer than the limit of 1 MiB"},
       {gbench_columns + std::string(20'000, 'a') + ",1,1,1,us\n", "limit of 16 KiB"},
       {time("1") + std::string(5'000'001, '\n'), "limit of 5000000 lines"},
-      {"{\"a\":[" + std::string(16'000'001, ','), "limit of 16000000 values"},
+      {"{\"a\":[" + repeated(std::string(4001, ','), 4000), "limit of 16000000 values"},
       {"{" + repeated("\"a\":0,", 10'001), "limit of 10000 members"},
       {repeated("{\"a\":0}\n", 100'001), "limit of 100000 JSON documents"},
       {"<Catch2TestRun>" + std::string(5'000'001, '<'), "limit of 5000000 tags"},
