@@ -5,8 +5,6 @@
 #include <chrono>
 #include <utility>
 
-#include "matrix/build/failures.hpp"
-
 namespace flagrace::matrix {
 
 using namespace results;
@@ -88,10 +86,6 @@ void recorder::add_build(build_record record, const std::string& log) {
 
 void recorder::add_check(check_record record, const std::string& log) {
   if (record.outcome != status::ok) before_fault_();
-  if (record.outcome == status::failed && may_be_the_machines(record.reason))
-    report_.warn(fmt::format(
-        R"("{}" failed on {}, perhaps through no fault of its own; `run --resume` tries it again)",
-        record.variant, record.workload));
   record.machine = machine_;
   if (!log.empty())
     record.log = save_log(fmt::format("{} {}", record.workload, record.variant), log);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "matrix/build/failures.hpp"
 #include "results/print/printers.hpp"
 #include "support/error.hpp"
 #include "support/system/signals.hpp"
@@ -100,6 +101,12 @@ class run_command : public command {
     }
     const results::decided_summary tables = results::decide(results::load_run(folder));
     report.say("stored in " + folder.string());
+    if (std::ranges::any_of(tables.rows, [](const results::row& row) {
+          return row.outcome == results::status::failed && matrix::may_be_the_machines(row.reason);
+        })) {
+      report.warn("a variant failed, perhaps through no fault of its own; to try it again: " +
+                  resume);
+    }
     race_.publish(tables, folder);
     if (tables.changes) {
       write_file(folder / "compare.md",

@@ -49,7 +49,7 @@ TEST(large_input, a_signal_ends_a_long_computation) {
   ::kill(running.id(), SIGTERM);
   // Its own CPU time is what counts, however busy the machine is.
   double ticks = 0;
-  while (!running.ends_within(0.05))
+  while (ticks < 200 && !running.ends_within(0.05))
     ticks = std::stod(split(read_start(fmt::format("/proc/{}/stat", running.id())), " ").at(13));
   EXPECT_EQ(running.stop().code, 130);
   EXPECT_LT(ticks, 200);
