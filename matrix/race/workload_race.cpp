@@ -78,7 +78,7 @@ double workload_race::seconds_to_minimum() const {
 void workload_race::fit_to_gpu(double worker_bytes) {
   const std::size_t fitting = most_gpu_workers(worker_bytes, find_gpu().memory_bytes);
   const auto on_gpu = std::ranges::count_if(context_.ok_variants(work_), &variant::is_gpu);
-  if (static_cast<std::size_t>(on_gpu) <= fitting) return;
+  if (static_cast<std::size_t>(on_gpu) <= std::max<std::size_t>(fitting, 1)) return;
   method_.most_entrants = std::min(method_.most_entrants, std::max(static_cast<int>(fitting), 2));
   if (fitting >= 2) return;
   method_.method = race_method::whole_runs;
@@ -89,7 +89,7 @@ void workload_race::fit_to_gpu(double worker_bytes) {
 strings workload_race::size_slices() {
   std::vector<double> item_seconds;
   std::uint64_t worker_bytes = 0;
-  std::vector<double> gpu_bytes;
+  double gpu_bytes = 0;
   double start_seconds = 0;
   strings timers;
   for (const variant* which : context_.ok_variants(work_)) {
@@ -102,7 +102,7 @@ strings workload_race::size_slices() {
       readings last;
       item_seconds.push_back(estimate_item_seconds(*started, work_, last));
       worker_bytes = std::max(worker_bytes, started->resident_bytes());
-      if (which->is_gpu()) gpu_bytes.push_back(started->gpu_bytes());
+      if (which->is_gpu()) gpu_bytes = std::max(gpu_bytes, started->gpu_bytes());
       for (const results::sample_record& each : last) {
         if (!each.timer.empty()) timers.push_back(each.timer);
       }
@@ -114,7 +114,7 @@ strings workload_race::size_slices() {
   method_.rounds = plan_.rounds;
   method_.most_entrants =
       static_cast<int>(most_live_workers(worker_bytes, available_bytes(), raise_open_file_limit()));
-  if (!gpu_bytes.empty()) fit_to_gpu(std::ranges::max(gpu_bytes));
+  if (gpu_bytes > 0) fit_to_gpu(gpu_bytes);
   const double per_item = results::moments_of(item_seconds).mean;
   start_seconds /= static_cast<double>(item_seconds.size());
   expect(start_seconds +

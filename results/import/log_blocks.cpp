@@ -48,13 +48,14 @@ bool do_headings_name_workloads(const std::vector<log_block>& blocks) {
   return variants.size() < headings.size() && workloads.size() < headings.size();
 }
 
-/// Whether blocks of one name differ in `clue`. One without it contradicts none.
+/// Whether blocks of one name and first timer differ in `clue`. One without it contradicts none.
 bool do_namesakes_differ(const std::vector<log_block>& blocks,
                          std::string (*clue)(const log_block&)) {
   std::map<std::string, std::string> first_clues;
   return std::ranges::any_of(blocks, [&](const log_block& it) {
     return !clue(it).empty() &&
-           first_clues.try_emplace(it.name(), clue(it)).first->second != clue(it);
+           first_clues.try_emplace(it.name() + '\n' + it.first_timer, clue(it)).first->second !=
+               clue(it);
   });
 }
 

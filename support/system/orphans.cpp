@@ -110,13 +110,18 @@ const guard& the_guard() {
 }
 
 bool is_adopting = false;
+/// Whether some of our children are none of our doing: those of a shell that became us, such as the
+/// `tee` of `> >(tee log)`, or the orphans of a whole container.
+bool has_strangers = false;
 /// The children that are alive, by their marks.
 std::map<std::string, pid_t> marked_children;
 
-/// Whether an adopted process may still be serving a child of ours.
+strings our_children() { return split(read_start("/proc/thread-self/children", 1 << 20), " "); }
+
+/// Whether an adopted process may still be serving a child of ours, or somebody else.
 bool may_be_needed(pid_t orphan) {
   const std::string environment = environment_of(orphan);
-  if (!contains(environment, mark_name())) return !marked_children.empty();
+  if (!contains(environment, mark_name())) return has_strangers || !marked_children.empty();
   return std::ranges::any_of(marked_children,
                              [&](const auto& each) { return contains(environment, each.first); });
 }
@@ -125,7 +130,7 @@ bool may_be_needed(pid_t orphan) {
 void end_orphans() {
   for (bool has_ended_any = true; has_ended_any;) {
     has_ended_any = false;
-    for (const std::string& word : split(read_start("/proc/thread-self/children", 1 << 20), " ")) {
+    for (const std::string& word : our_children()) {
       const pid_t process = std::stoi(word);
       const bool is_known = process == the_guard().process() ||
                             std::ranges::any_of(marked_children, [&](const auto& each) {
@@ -154,7 +159,10 @@ child_mark::~child_mark() {
 
 void child_mark::set_child(pid_t child) const { marked_children[entry_] = child; }
 
-void adopt_orphans() { is_adopting = ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0; }
+void adopt_orphans() {
+  has_strangers = ::getpid() == 1 || !our_children().empty();
+  is_adopting = ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+}
 
 void guard_process_group(pid_t group) { the_guard().tell(group); }
 void release_process_group(pid_t group) { the_guard().tell(-group); }

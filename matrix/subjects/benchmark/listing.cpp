@@ -60,6 +60,8 @@ std::string listing_for(program call, const std::string& pattern) {
 /// The names that hold a line end. A listing does not show where one stops, so each guess is tried.
 strings names_of_several_lines(const program& call, const std::string& noise) {
   const strings lines = listed_lines(listing_for(call, "\n"), noise);
+  // A program that lists as much for a filter that matches nothing has not heeded it.
+  if (lines.empty() || listed_lines(listing_for(call, "^\n$"), noise) == lines) return {};
   strings names;
   std::string name;
   for (const std::string& line : lines) {

@@ -97,6 +97,10 @@ TEST_F(in_transit, flags_within_a_line_tell_variants_apart_where_nothing_else_do
 
 TEST_F(in_transit, a_prefix_that_names_a_file_or_a_host_tells_variants_apart) {
   EXPECT_EQ(times_in("O2.log:" + time("2") + "O3.log:" + time("1")), "O2.log=2 x1, O3.log=1 x1");
+  // The parts of one program, each with a timer of its own.
+  const std::string parts =
+      "# a\nfitter: " + time("2") + "finder: Average Real Time for Find: 1 us\n";
+  EXPECT_EQ(read(parts).context.variants.size(), 1U);
 }
 
 TEST_F(in_transit, the_interleaved_lines_of_ranks_and_containers_stay_with_their_own) {

@@ -149,6 +149,13 @@ BENCHMARK(work)->UseManualTime();
   EXPECT_TRUE(eventually([&] { return living_daemons() == 0; }, 20));
 }
 
+TEST_F(machine_trouble, a_child_that_the_shell_left_to_flagrace_is_spared) {
+  write_matrix("[command]\nrun = 'true'");
+  const strings words = flagrace_program({"check", "matrix.toml", "--cache", user.cache}).arguments;
+  EXPECT_TRUE(
+      has(user.call({"bash", "-c", "(exec " + quote_words(words) + " > >(cat)) | cat"}), "2 ok"));
+}
+
 TEST_F(machine_trouble, logs_are_short_and_count_against_the_cache_limit) {
   write_matrix("[command]\nbuild = 'seq 2000000; false'\nrun = 'true'");
   for (int i = 0; i < 5; ++i) user.flagrace("check", {"--cache-limit", "1M"});
