@@ -148,14 +148,23 @@ std::string explain_run_failure(const std::string& out, const std::string& err) 
 }
 
 bool may_be_the_machines(std::string_view reason) {
-  static const strings signs = split(
-      "SIGKILL|SIGTERM|SIGBUS|SIGXCPU|SIGXFSZ|timed out|No space left|Disk quota|Cannot "
-      "allocate|bad_alloc|"
-      "Too many open files|Input/output error|Stale file|temporarily unavailable|"
-      "cannot open shared object|no room for another",
-      "|");
-  return std::ranges::any_of(signs,
-                             [&](const std::string& sign) { return contains(reason, sign); });
+  static constexpr std::string_view signs[] = {"SIGKILL",
+                                               "SIGTERM",
+                                               "SIGBUS",
+                                               "SIGXCPU",
+                                               "SIGXFSZ",
+                                               "timed out",
+                                               "No space left",
+                                               "Disk quota",
+                                               "Cannot allocate",
+                                               "bad_alloc",
+                                               "Too many open files",
+                                               "Input/output error",
+                                               "Stale file",
+                                               "temporarily unavailable",
+                                               "cannot open shared object",
+                                               "no room for another"};
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return contains(reason, sign); });
 }
 
 }  // namespace flagrace::matrix

@@ -25,8 +25,7 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
       next_block_ = std::max(next_block_, sample->block + 1);
     } else if (const auto* end = std::get_if<block_end_record>(&entry)) {
       earlier_blocks_[end->workload].push_back(std::exchange(open_blocks[end->block], {}));
-      earlier_seconds_ += end->seconds;
-      earlier_seconds_of_[end->workload] += end->seconds;
+      earlier_seconds_[end->workload] += end->seconds;
       next_block_ = std::max(next_block_, end->block + 1);
     } else if (const auto* method = std::get_if<method_record>(&entry);
                method && method->replaces) {
@@ -39,9 +38,10 @@ recorder::recorder(fs::path folder, const fs::path& file, std::string machine, p
 
 void recorder::remember(const record& entry) {
   if (const auto* build = std::get_if<build_record>(&entry)) {
-    const bool is_new = builds_.insert_or_assign({build->module, build->variant}, *build).second;
+    const bool is_first = builds_.insert_or_assign({build->module, build->variant}, *build).second;
+    if (is_first) return;
     for (const auto& [which, check] : checks_) {
-      if (!is_new && which.second == build->variant && check.outcome != status::ok)
+      if (which.second == build->variant && check.outcome != status::ok)
         outdated_checks_.insert(which);
     }
   } else if (const auto* check = std::get_if<check_record>(&entry)) {
@@ -162,6 +162,12 @@ const method_record* recorder::method_of(const workload& work) const {
 
 bool recorder::has_frames(const workload& work, const variant& which) const {
   return frames_.contains({work.info.name, which.name});
+}
+
+double recorder::earlier_seconds() const {
+  double seconds = 0;
+  for (const auto& entry : earlier_seconds_) seconds += entry.second;
+  return seconds;
 }
 
 std::vector<readings> recorder::take_earlier_blocks(const workload& work) {

@@ -50,8 +50,8 @@ class recorder {
   /// The blocks of a workload that had ended before this process began, handed over once.
   std::vector<readings> take_earlier_blocks(const workload& work);
   /// The time that they took, and that those of all workloads took.
-  double earlier_seconds(const workload& work) { return earlier_seconds_of_[work.info.name]; }
-  double earlier_seconds() const { return earlier_seconds_; }
+  double earlier_seconds(const workload& work) { return earlier_seconds_[work.info.name]; }
+  double earlier_seconds() const;
 
  private:
   using key = std::pair<std::string, std::string>;
@@ -76,8 +76,7 @@ class recorder {
   std::set<key> frames_;
   std::set<key> notes_;
   std::map<std::string, std::vector<readings>> earlier_blocks_;
-  std::map<std::string, double> earlier_seconds_of_;
-  double earlier_seconds_ = 0;
+  std::map<std::string, double> earlier_seconds_;
 };
 
 }  // namespace flagrace::matrix

@@ -259,6 +259,7 @@ void workload_race::advance() {
     const double block_start = now_seconds();
     entries_ += static_cast<double>(entrants.size());
     run_block(entrants, layout, gpu_worker);
+    // Unless the block ended in a change of method, which starts the count afresh.
     if (entries_ > 0) block_seconds_ += now_seconds() - block_start;
   }
   entrants.clear();
