@@ -33,12 +33,14 @@ struct launch {
   char** arguments;
   char** environment;
   const std::vector<unique_fd>& descriptors;
+  int signaller;
   volatile int failure = 0;
 };
 
 [[noreturn]] void become(launch& plan) {
   ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (plan.signaller >= 0) ::fcntl(plan.signaller, F_SETOWN, -::getpid());
   bool is_ready = plan.what.directory.empty() || ::chdir(plan.what.directory.c_str()) == 0;
   for (std::size_t i = 0; i < plan.descriptors.size(); ++i) {
     is_ready = is_ready && ::dup2(plan.descriptors[i].get(), static_cast<int>(i)) >= 0;
@@ -86,7 +88,8 @@ std::string describe_flood() {
   return fmt::format("flooded its output with more than {} MiB", output_pipe::limit_bytes >> 20);
 }
 
-child_process::child_process(const program& what, const std::vector<int>& descriptors) {
+child_process::child_process(const program& what, const std::vector<int>& descriptors,
+                             int signaller) {
   const std::string& name = what.arguments.at(0);
   const auto path = contains(name, "/") ? fs::path(name) : find_program(name);
   if (!path) throw error(fmt::format("cannot find {} on PATH", name), "install it");
@@ -107,7 +110,8 @@ child_process::child_process(const program& what, const std::vector<int>& descri
                   [&](const std::string& each) { return starts_with_any(each, what.withheld); });
   auto argument_pointers = pointers_to(arguments);
   auto environment_pointers = pointers_to(environment);
-  launch plan{what, path->c_str(), argument_pointers.data(), environment_pointers.data(), copies};
+  launch plan{what,   path->c_str(), argument_pointers.data(), environment_pointers.data(),
+              copies, signaller};
   id_ = spawn(plan);
   if (plan.failure != 0) {
     if (id_ > 0) ::waitpid(id_, nullptr, 0);

@@ -41,7 +41,9 @@ struct exit_status {
 class child_process {
  public:
   /// `descriptors` become the child's 1, 2, 3 and so on. Throws `error` if it cannot be started.
-  child_process(const program& what, const std::vector<int>& descriptors);
+  /// If `signaller` is given, its O_ASYNC signals go to the child's group from before the program
+  /// runs.
+  child_process(const program& what, const std::vector<int>& descriptors, int signaller = -1);
   child_process(const child_process&) = delete;
   child_process& operator=(const child_process&) = delete;
   ~child_process() { stop(); }

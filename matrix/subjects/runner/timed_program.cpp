@@ -41,16 +41,18 @@ timed_program::timed_program(const plain_run& what, const runner_options& option
   call.cpu = options.cpu;
   const unique_fd nowhere(what.discards_output ? ::open("/dev/null", O_WRONLY | O_CLOEXEC) : -1);
   out_.keep_only(what.output_matters);
-  turns_.push_back({now_seconds(), INFINITY});
-  child_.emplace(
-      call, std::vector{nowhere ? nowhere.get() : out_.child_end(), err_.child_end(),
-                        usage_.child_end(), reports_to_output_ ? out_.child_end() : report_.get()});
   if (stops_at_writes) {
     // The kernel then signals the program within its own `write`, so it runs not a step further.
+    // On a busy machine it may write before we run again, so this is ready before it starts.
     ::fcntl(out_.our_end(), F_SETSIG, SIGSTOP);
-    ::fcntl(out_.our_end(), F_SETOWN, -child_->id());
     ::fcntl(out_.our_end(), F_SETFL, O_NONBLOCK | O_ASYNC);
   }
+  turns_.push_back({now_seconds(), INFINITY});
+  child_.emplace(
+      call,
+      std::vector{nowhere ? nowhere.get() : out_.child_end(), err_.child_end(), usage_.child_end(),
+                  reports_to_output_ ? out_.child_end() : report_.get()},
+      stops_at_writes ? out_.our_end() : -1);
   for (output_pipe* pipe : {&out_, &err_, &usage_}) pipe->close_child_end();
 }
 
