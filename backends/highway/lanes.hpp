@@ -7,6 +7,10 @@
 #if !(defined(__AES__) && defined(__PCLMUL__)) && !defined(HWY_DISABLE_PCLMUL_AES)
 #define HWY_DISABLE_PCLMUL_AES
 #endif
+// On Sapphire Rapids and Zen 5, version 1.0.3 picks this target and fails unless it was wanted.
+#if defined(__AVX512F__) && defined(__AVXVNNI__) && !defined(HWY_WANT_AVX3_DL)
+#define HWY_WANT_AVX3_DL
+#endif
 // With dispatch at run time, which this switches off, Highway would compile its NEON functions with
 // AES, and GCC would refuse to inline them into ours.
 #if defined(__aarch64__) && !defined(TOOLCHAIN_MISS_SYS_AUXV_H)

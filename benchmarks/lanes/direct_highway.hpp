@@ -2,6 +2,8 @@
 
 // Without this, Highway would pass over AVX2 for -march=x86-64-v3.
 #define HWY_DISABLE_PCLMUL_AES
+// Without this, version 1.0.3 does not compile for Sapphire Rapids or Zen 5.
+#define HWY_WANT_AVX3_DL
 #include <hwy/highway.h>
 
 #include <algorithm>

@@ -21,6 +21,13 @@ bool is_older_than_its_sources(const fs::path& program) {
   return fs::last_write_time(program) < newest;
 }
 
+strings probe_arguments(const std::string& backend, const matrix::backend_setup& setup) {
+  strings arguments = setup.compile_arguments;
+  append(arguments, {"-std=c++20", "-O2", "-DFLAGRACE_BACKEND=" + backend, "-I",
+                     build_path("include"), source_path("tests/backends/probe.cpp")});
+  return arguments;
+}
+
 }  // namespace
 
 /// CMake does not build these, since it has one compiler.
@@ -41,9 +48,8 @@ void lanes::build_elsewhere() {
     line = {"aarch64-linux-gnu-g++", "-static"};
     command_.insert(command_.begin(), "qemu-aarch64");
   }
-  append(line, setup.compile_arguments);
-  append(line, {"-std=c++20", "-O2", "-DFLAGRACE_BACKEND=" + name, "-I", build_path("include"),
-                source_path("tests/backends/probe.cpp"), "-o", probe});
+  append(line, probe_arguments(name, setup));
+  append(line, {"-o", probe});
   file_lock others_wait(probe.string() + ".lock");
   others_wait.lock();
   if (!is_older_than_its_sources(probe)) return;
@@ -96,6 +102,20 @@ INSTANTIATE_TEST_SUITE_P(slow_elsewhere, lanes,
                          ::testing::Values("scalar_neon", "xsimd_neon", "highway_neon",
                                            "stdsimd_neon", "cuda_gpu"),
                          [](const auto& build) { return build.param; });
+
+#ifdef __x86_64__
+// The libraries choose other code for these than for any x86-64 level.
+TEST(slow_lanes, compile_for_cpus_with_more_than_the_highest_level) {
+  for (const std::string name : {"sse", "vc", "xsimd", "highway", "stdsimd"}) {
+    const matrix::backend_setup setup = matrix::find_backend(name)->find();
+    if (!setup.missing.empty()) GTEST_SKIP() << setup.missing;
+    strings line = {"g++", "-march=sapphirerapids", "-fsyntax-only"};
+    append(line, probe_arguments(name, setup));
+    const program_result built = run_program({line});
+    EXPECT_TRUE(built.is_success()) << name << ": " << built.err;
+  }
+}
+#endif
 
 }  // namespace
 }  // namespace flagrace::testing
