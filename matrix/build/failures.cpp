@@ -39,6 +39,7 @@ constexpr remedy build_remedies[] = {
     {"undefined reference to `main'", "add the file that has `main`"},
     {"undefined reference", "add the file or the library that defines it"},
     {"undefined symbol", "add the file or the library that defines it"},
+    {"file format not recognized", "if the objects were made with -flto, link with $CFLAGS too"},
     {"-werror", "add -Wno-error to common_flags"},
     {"could not find", install_package},
     {"dependency|not found", "install the package, or let PKG_CONFIG_PATH name its folder"},
@@ -73,6 +74,11 @@ std::string with_remedy(const std::string& cause, const auto& remedies) {
   return cause;
 }
 
+/// The compiler's line that says only that the linker failed.
+bool is_link_summary(const std::string& line) {
+  return line.starts_with("collect2") || contains(line, "linker command failed");
+}
+
 /// The first few distinct lines that hold one of the `signs`, in any letter case.
 std::string lines_with(const strings& lines, const strings& signs, std::size_t most) {
   strings found;
@@ -81,9 +87,8 @@ std::string lines_with(const strings& lines, const strings& signs, std::size_t m
     const auto is_there = [text = lower(line)](const std::string& sign) {
       return contains(text, sign);
     };
-    const bool is_summary = line.starts_with("collect2") || contains(line, "linker command failed");
     const std::string quoted = line.substr(0, longest_quoted_line);
-    if (!is_summary && std::ranges::any_of(signs, is_there) && !contains(found, quoted))
+    if (!is_link_summary(line) && std::ranges::any_of(signs, is_there) && !contains(found, quoted))
       found.push_back(quoted);
   }
   return join(found, " | ");
@@ -112,7 +117,7 @@ std::string build_cause(const std::string& log) {
   }
   // Make's and Ninja's own last lines say only that a step failed.
   const auto last = std::find_if(lines.rbegin(), lines.rend(), [](const std::string& line) {
-    return !starts_with_any(line, "make: make[ gmake ninja:");
+    return !starts_with_any(line, "make: make[ gmake ninja:") && !is_link_summary(line);
   });
   if (last != lines.rend()) return last->substr(0, longest_quoted_line);
   return lines.empty() ? "the build failed without a message" : lines.back();

@@ -109,6 +109,8 @@ TEST_F(one_line, a_failure_shows_its_cause_and_what_to_try) {
        {"no makefile found", "try: run its configure step"}},
       {{"--build", "$CC $CFLAGS main.c -o main", "--run", "./main"},
        {"undefined reference to `cbrt'", "try: add the file"}},
+      {{"--build", "$CC $CFLAGS main.c -o main -lm -Wl,--version-script=main.c", "--run", "./main"},
+       {"syntax error in VERSION script"}},
       {{"--build", "true", "--run", "./mian"}, {"./mian: not found", "try: check the path"}},
       {{"--run", "echo 'Error: no field map'; echo bye; exit 255"},
        {"status 255: Error: no field map"}}};
@@ -117,6 +119,14 @@ TEST_F(one_line, a_failure_shows_its_cause_and_what_to_try) {
     EXPECT_TRUE(exits_with(1, race(arguments)));
     for (const std::string& part : parts) EXPECT_TRUE(has(user.row("g++ -O2").reason, part));
   }
+}
+
+TEST_F(one_line, a_link_without_the_flags_of_its_bitcode_is_named) {
+  if (!find_program("clang++")) GTEST_SKIP() << "needs clang++";
+  EXPECT_TRUE(
+      exits_with(1, race({"--build", "$CC $CFLAGS -c main.c; $CC main.o -o main -lm", "--run",
+                          "./main", "--compiler", "clang++", "--flags", "-O2 -flto"})));
+  EXPECT_TRUE(has(user.row("clang++ -O2 -flto").reason, "link with $CFLAGS too"));
 }
 
 TEST_F(one_line, half_a_request_is_refused) {
