@@ -36,7 +36,8 @@ def shell(line: str, folder: Path, variables: Variables, seconds: float = 600) -
 
 
 def gcc_with(flags: str) -> Variables:
-    return {"CC": "gcc", "CXX": "g++", "CFLAGS": flags, "CXXFLAGS": flags, "LDFLAGS": flags}
+    tools = {"CC": "gcc", "CXX": "g++", "AR": "gcc-ar", "RANLIB": "gcc-ranlib"}
+    return tools | {"CFLAGS": flags, "CXXFLAGS": flags, "LDFLAGS": flags}
 
 
 def exported(folder: Path) -> Variables:
